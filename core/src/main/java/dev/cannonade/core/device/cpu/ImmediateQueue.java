@@ -1,0 +1,48 @@
+package dev.cannonade.core.device.cpu;
+
+import dev.cannonade.core.device.Event;
+import dev.cannonade.core.device.Queue;
+import dev.cannonade.core.memory.Host;
+import java.lang.foreign.MemorySegment;
+
+/// The CPU's queue. Each call does its work on the calling thread, so every event has already happened.
+final class ImmediateQueue implements Queue {
+    private static final Event PAST = new Event() {
+        @Override
+        public void await() {}
+
+        @Override
+        public void close() {}
+    };
+
+    @Override
+    public void upload(MemorySegment from, long to) {
+        MemorySegment.copy(from, 0, Host.ALL, to, from.byteSize());
+    }
+
+    @Override
+    public void download(long from, MemorySegment to) {
+        MemorySegment.copy(Host.ALL, from, to, 0, to.byteSize());
+    }
+
+    @Override
+    public void copy(long from, long to, long bytes) {
+        Host.copy(from, to, bytes);
+    }
+
+    @Override
+    public void zero(long address, long bytes) {
+        Host.zero(address, bytes);
+    }
+
+    @Override
+    public Event record() {
+        return PAST;
+    }
+
+    @Override
+    public void waitFor(Event event) {}
+
+    @Override
+    public void finish() {}
+}

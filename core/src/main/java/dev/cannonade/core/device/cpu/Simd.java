@@ -1,0 +1,95 @@
+package dev.cannonade.core.device.cpu;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import dev.cannonade.core.settings.Settings;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.core.settings.Warnings;
+import java.lang.management.ManagementFactory;
+import java.util.Optional;
+
+/// The vector width that CPU kernels use in this process.
+///
+/// The Vector API is an incubator module, which only the command line of the JVM can add. So it is reached by
+/// reflection here and by generated code in the kernels, and everything still loads without it.
+public final class Simd {
+    private static final String MODULE = "jdk.incubator.vector";
+    private static final Optional<Module> VECTOR_API = findVectorApi();
+    private static final int HARDWARE_LANES =
+            VECTOR_API.map(Simd::preferredLanes).orElse(1);
+    private static final boolean FMA = hasFma();
+
+    private Simd() {}
+
+    private static Optional<Module> findVectorApi() {
+        try {
+            return Optional.of(Class.forName(MODULE + ".DoubleVector", false, ClassLoader.getPlatformClassLoader())
+                    .getModule());
+        } catch (ClassNotFoundException absent) {
+            return Optional.empty();
+        }
+    }
+
+    private static int preferredLanes(Module module) {
+        try {
+            Simd.class.getModule().addReads(module);
+            Object species = Class.forName(MODULE + ".DoubleVector")
+                    .getField("SPECIES_PREFERRED")
+                    .get(null);
+            return Math.min(8, (int)
+                    Class.forName(MODULE + ".VectorSpecies").getMethod("length").invoke(species));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("the Vector API of this JDK is not the one that Cannonade knows", e);
+        }
+    }
+
+    private static boolean hasFma() {
+        try {
+            var hotSpot = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+            return hotSpot == null
+                    || Boolean.parseBoolean(hotSpot.getVMOption("UseFMA").getValue());
+        } catch (IllegalArgumentException notHotSpot) {
+            return true;
+        }
+    }
+
+    /// The doubles in one vector: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can lower it.
+    public static int lanes() {
+        int lanes = Settings.get("vector-bits", Simd::parseLanes).orElse(HARDWARE_LANES);
+        if (VECTOR_API.isEmpty()) {
+            Warnings.once(
+                    "no-vector-api",
+                    "CPU kernels run several times slower without the Vector API; start the JVM with --add-modules "
+                            + MODULE);
+        }
+        return lanes;
+    }
+
+    private static int parseLanes(String text) {
+        int bits = Spelling.parseCount(text);
+        if (Integer.bitCount(bits) != 1 || bits < Double.SIZE || bits > HARDWARE_LANES * Double.SIZE) {
+            throw new IllegalArgumentException("%d is not a power of two from 64 to %d, the widest that this JVM offers"
+                    .formatted(bits, HARDWARE_LANES * Double.SIZE));
+        }
+        return bits / Double.SIZE;
+    }
+
+    /// Whether the processor has fused multiply-add. Without it, [Math#fma] is a thousand times too slow to use.
+    public static boolean fusedMultiplyAdd() {
+        return FMA;
+    }
+
+    /// The vector registers that a kernel can count on.
+    public static int registers() {
+        return HARDWARE_LANES == 8 || System.getProperty("os.arch").equals("aarch64") ? 32 : 16;
+    }
+
+    /// The module of the Vector API, if the JVM has it. A module with generated code has to add it to its reads.
+    public static Optional<Module> module() {
+        return VECTOR_API;
+    }
+
+    static String describe() {
+        int lanes = lanes();
+        return lanes == 1 ? "scalar code" : lanes * Double.SIZE + "-bit vectors";
+    }
+}

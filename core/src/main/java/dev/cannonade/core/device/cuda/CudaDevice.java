@@ -1,0 +1,130 @@
+package dev.cannonade.core.device.cuda;
+
+import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.device.Device;
+import dev.cannonade.core.memory.HostAllocator;
+import dev.cannonade.core.memory.MemoryPool;
+import dev.cannonade.core.memory.Scope;
+import dev.cannonade.core.topology.Gpu;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.IntSupplier;
+import jcuda.driver.CUdevice_attribute;
+import jcuda.driver.JCudaDriver;
+
+/// One rank's use of a GPU: its streams, and its share of the card's memory.
+public final class CudaDevice implements Device {
+    /// What each further process on a card takes for its CUDA context and code.
+    private static final long CONTEXT_BYTES = 640L << 20;
+
+    /// The driver clamps this to the most urgent priority that the card has.
+    private static final int URGENT = -100;
+
+    private final Gpu gpu;
+    private final CudaContext context;
+    private final Scope resources = new Scope();
+    private final MemoryPool memory;
+    private final MemoryPool hostMemory;
+    private final MemoryPool pinnedMemory;
+    private final CudaQueue compute;
+    private final CudaQueue transfer;
+    private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+
+    /// Opens `gpu`, which `sharers` ranks use. Without a `budget`, the rank gets its share of the free memory.
+    public CudaDevice(Gpu gpu, int sharers, OptionalLong budget, long hostBudget) {
+        this.gpu = gpu;
+        context = CudaContext.of(gpu.ordinal());
+        long share = Math.max(0, freeBytes() / 100 * 96 / sharers - CONTEXT_BYTES);
+        memory = resources.own(new MemoryPool(CudaAllocator.onCard(context), "GPU memory", budget.orElse(share)));
+        hostMemory = resources.own(new MemoryPool(new HostAllocator(), "host memory", hostBudget));
+        pinnedMemory = resources.own(new MemoryPool(CudaAllocator.pinned(context), "pinned memory", hostBudget));
+        compute = resources.own(new CudaQueue(context, pinnedMemory, 0));
+        transfer = resources.own(new CudaQueue(context, pinnedMemory, URGENT));
+    }
+
+    /// The memory of the card that no program holds.
+    public long freeBytes() {
+        long[] free = new long[1];
+        context.call("cuMemGetInfo", () -> JCudaDriver.cuMemGetInfo(free, new long[1]));
+        return free[0];
+    }
+
+    /// The card.
+    public Gpu gpu() {
+        return gpu;
+    }
+
+    /// The number of streaming multiprocessors.
+    public int multiprocessors() {
+        return context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    }
+
+    /// The size of the second-level cache.
+    public long cacheBytes() {
+        return context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    }
+
+    /// The compute capability as one number: 90 for Hopper.
+    public int architecture() {
+        return 10 * context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+                + context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    }
+
+    /// Compiles `source` with these `NAME=value` macros, or takes it from the caches, and loads it.
+    public CudaModule load(KernelSource source, List<String> macros) {
+        return CudaModule.load(context, architecture(), source, macros);
+    }
+
+    /// Makes one call into another CUDA library with this device current, and returns its status.
+    public int whileCurrent(IntSupplier call) {
+        return context.status(call);
+    }
+
+    @Override
+    public DeviceKind kind() {
+        return DeviceKind.GPU;
+    }
+
+    @Override
+    public String description() {
+        return "GPU %d, %s".formatted(gpu.ordinal(), gpu.name());
+    }
+
+    @Override
+    public MemoryPool memory() {
+        return memory;
+    }
+
+    @Override
+    public MemoryPool hostMemory() {
+        return hostMemory;
+    }
+
+    @Override
+    public MemoryPool pinnedMemory() {
+        return pinnedMemory;
+    }
+
+    @Override
+    public CudaQueue compute() {
+        return compute;
+    }
+
+    @Override
+    public CudaQueue transfer() {
+        return transfer;
+    }
+
+    @Override
+    public <T> T attachment(Class<T> type, Function<Device, T> factory) {
+        return type.cast(attachments.computeIfAbsent(type, _ -> factory.apply(this)));
+    }
+
+    @Override
+    public void close() {
+        resources.close();
+    }
+}

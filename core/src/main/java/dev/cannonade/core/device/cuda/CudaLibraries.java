@@ -1,0 +1,27 @@
+package dev.cannonade.core.device.cuda;
+
+import dev.cannonade.core.natives.NativeLibrary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/// Finds the libraries of the CUDA toolkit: on the linker's path, else in the toolkit's usual folders.
+public final class CudaLibraries {
+    private CudaLibraries() {}
+
+    /// Loads the first of these file names that can be found.
+    public static Optional<NativeLibrary> find(String... names) {
+        List<String> candidates = new ArrayList<>(List.of(names));
+        Stream.of(
+                        System.getenv("CUDA_HOME"),
+                        System.getenv("CUDA_PATH"),
+                        System.getenv("CONDA_PREFIX"),
+                        "/usr/local/cuda")
+                .filter(Objects::nonNull)
+                .flatMap(root -> Stream.of(root + "/lib64/", root + "/lib/"))
+                .forEach(folder -> Stream.of(names).forEach(name -> candidates.add(folder + name)));
+        return NativeLibrary.find(candidates);
+    }
+}

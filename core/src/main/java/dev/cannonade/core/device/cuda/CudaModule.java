@@ -1,0 +1,60 @@
+package dev.cannonade.core.device.cuda;
+
+import dev.cannonade.core.settings.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import jcuda.Pointer;
+import jcuda.driver.CUfunction;
+import jcuda.driver.CUmodule;
+import jcuda.driver.JCudaDriver;
+
+/// Compiled kernels on one GPU. They stay loaded for the life of the process, and all its ranks share them.
+public final class CudaModule {
+    private static final Map<Key, CudaModule> LOADED = new ConcurrentHashMap<>();
+
+    private final CudaContext context;
+    private final CUmodule module = new CUmodule();
+    private final Map<String, CUfunction> functions = new ConcurrentHashMap<>();
+
+    private record Key(CudaContext context, String source, List<String> macros) {}
+
+    private CudaModule(CudaContext context, byte[] image) {
+        this.context = context;
+        context.call("cuModuleLoadData", () -> JCudaDriver.cuModuleLoadData(module, image));
+    }
+
+    static CudaModule load(CudaContext context, int architecture, KernelSource source, List<String> macros) {
+        return LOADED.computeIfAbsent(new Key(context, source.name(), List.copyOf(macros)), _ -> {
+            List<String> options =
+                    new ArrayList<>(List.of("--gpu-architecture=sm_" + architecture, "--std=c++17", "-default-device"));
+            macros.forEach(macro -> options.add("-D" + macro));
+            KernelCache cache = new KernelCache(Settings.cacheDirectory().resolve("kernels"));
+            String identity = String.join("\0", Nvrtc.version(), options.toString(), source.toString());
+            return new CudaModule(context, cache.get(identity, () -> Nvrtc.compile(source, options)));
+        });
+    }
+
+    /// Queues a kernel on a one-dimensional grid; an empty grid does nothing.
+    ///
+    /// The kernel takes one struct whose fields all have 8 bytes. `fields` holds them in order, doubles as bits.
+    public void launch(CudaQueue queue, String kernel, long blocks, int threads, long... fields) {
+        if (blocks == 0) {
+            return;
+        }
+        CUfunction function = functions.computeIfAbsent(kernel, this::function);
+        int grid = Math.toIntExact(blocks);
+        Pointer parameters = Pointer.to(Pointer.to(fields));
+        context.call(
+                "cuLaunchKernel of " + kernel,
+                () -> JCudaDriver.cuLaunchKernel(
+                        function, grid, 1, 1, threads, 1, 1, 0, queue.stream(), parameters, null));
+    }
+
+    private CUfunction function(String name) {
+        CUfunction function = new CUfunction();
+        context.call("cuModuleGetFunction of " + name, () -> JCudaDriver.cuModuleGetFunction(function, module, name));
+        return function;
+    }
+}

@@ -1,0 +1,61 @@
+package dev.cannonade.core.formats;
+
+import java.util.Arrays;
+
+/// A growing list of matrix entries with 0-based indices, in arrays that can be read directly.
+public final class Entries {
+    private int[] rows = new int[64];
+    private int[] cols = new int[64];
+    private double[] real = new double[64];
+    private double[] imaginary = new double[0];
+    private int size;
+
+    /// Appends an entry.
+    public void add(int row, int col, double re, double im) {
+        if (size == rows.length) {
+            int capacity = Math.toIntExact(size + size / 2L);
+            rows = Arrays.copyOf(rows, capacity);
+            cols = Arrays.copyOf(cols, capacity);
+            real = Arrays.copyOf(real, capacity);
+        }
+        if (im != 0 && imaginary.length <= size) {
+            imaginary = Arrays.copyOf(imaginary, rows.length);
+        }
+        if (size < imaginary.length) {
+            imaginary[size] = im;
+        }
+        rows[size] = row;
+        cols[size] = col;
+        real[size++] = re;
+    }
+
+    /// Forgets the entries, and keeps the room.
+    public void clear() {
+        size = 0;
+    }
+
+    /// The number of entries.
+    public int size() {
+        return size;
+    }
+
+    /// The row of an entry.
+    public int row(int entry) {
+        return rows[entry];
+    }
+
+    /// The column of an entry.
+    public int col(int entry) {
+        return cols[entry];
+    }
+
+    /// The real part of an entry.
+    public double real(int entry) {
+        return real[entry];
+    }
+
+    /// The imaginary part of an entry.
+    public double imaginary(int entry) {
+        return entry < imaginary.length ? imaginary[entry] : 0;
+    }
+}

@@ -1,0 +1,103 @@
+package dev.cannonade.core.formats;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.zip.Deflater;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/// Streams a real, general, coordinate Matrix Market file, gzipped if its name ends in `.gz`.
+///
+/// Values have the fewest digits that read back to the same bits. The target changes only on [#commit].
+public final class MatrixMarketWriter implements AutoCloseable {
+    private static final int BUFFER_BYTES = 1 << 16;
+
+    private final Path file;
+    private final AtomicFile draft;
+    private final StringBuilder pending = new StringBuilder();
+    private @Nullable OutputStream out;
+
+    /// Starts a file that will hold `entries` entries.
+    public MatrixMarketWriter(Path file, int rows, int cols, long entries) {
+        this.file = file;
+        try {
+            draft = new AtomicFile(file);
+        } catch (IOException e) {
+            throw FileErrors.writing(file, e);
+        }
+        pending.append("%%MatrixMarket matrix coordinate real general\n");
+        pending.append(rows)
+                .append(' ')
+                .append(cols)
+                .append(' ')
+                .append(entries)
+                .append('\n');
+    }
+
+    /// Appends the entry at a 0-based position.
+    public void write(int row, int col, double value) {
+        pending.append(row + 1)
+                .append(' ')
+                .append(col + 1)
+                .append(' ')
+                .append(value)
+                .append('\n');
+        if (pending.length() >= BUFFER_BYTES) {
+            try {
+                flush();
+            } catch (IOException e) {
+                throw FileErrors.writing(file, e);
+            }
+        }
+    }
+
+    private void flush() throws IOException {
+        if (out == null) {
+            boolean gzip = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
+            out = gzip ? new FastGzip(draft.stream()) : draft.stream();
+        }
+        out.write(pending.toString().getBytes(US_ASCII));
+        pending.setLength(0);
+    }
+
+    /// Completes the file and puts it in place.
+    public void commit() {
+        try {
+            flush();
+            if (out instanceof FastGzip gzip) {
+                gzip.finish();
+            }
+            draft.commit();
+        } catch (IOException e) {
+            throw FileErrors.writing(file, e);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (out instanceof FastGzip gzip) {
+            gzip.end();
+        }
+        try {
+            draft.close();
+        } catch (IOException e) {
+            throw FileErrors.writing(file, e);
+        }
+    }
+
+    /// Random digits compress no better at a slower level.
+    private static final class FastGzip extends GZIPOutputStream {
+        FastGzip(OutputStream out) throws IOException {
+            super(out, BUFFER_BYTES);
+            def.setLevel(Deflater.BEST_SPEED);
+        }
+
+        void end() {
+            def.end();
+        }
+    }
+}

@@ -1,0 +1,2 @@
+/// Finds and loads native libraries, and binds the C library.
+package dev.cannonade.core.natives;

@@ -1,0 +1,83 @@
+package dev.cannonade.core.topology;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/// Shares the cores and GPUs of one node among its ranks. Every list here is in the order of node-local rank.
+public final class Placement {
+    private Placement() {}
+
+    /// Gives each rank one of the GPUs that it sees.
+    ///
+    /// It goes in rounds, each of which lets every GPU take one more rank, so cards are never shared while another
+    /// that the rank sees is idle. In a round, ranks get GPUs of their own socket before any gets a distant one,
+    /// and ranks that see fewer GPUs choose first.
+    public static List<Gpu> gpus(List<Seat> seats) {
+        Map<Integer, Gpu> chosen = new TreeMap<>();
+        Map<String, Integer> load = new HashMap<>();
+        List<Integer> order = IntStream.range(0, seats.size())
+                .boxed()
+                .sorted(Comparator.comparingInt(rank -> seats.get(rank).gpus().size()))
+                .toList();
+        for (int round = 1; round <= seats.size(); round++) {
+            for (boolean nearOnly : new boolean[] {true, false}) {
+                for (int rank : order) {
+                    Seat seat = seats.get(rank);
+                    for (Gpu gpu : seat.gpus()) {
+                        boolean suits = !nearOnly || seat.gpus().size() == 1 || isNear(seat, gpu);
+                        if (suits && !chosen.containsKey(rank) && load.getOrDefault(gpu.uuid(), 0) < round) {
+                            chosen.put(rank, gpu);
+                            load.merge(gpu.uuid(), 1, Integer::sum);
+                        }
+                    }
+                }
+            }
+        }
+        if (chosen.size() < seats.size()) {
+            throw new IllegalArgumentException("a rank sees no GPU");
+        }
+        return List.copyOf(chosen.values());
+    }
+
+    /// Gives each rank the GPU whose ordinal stands at its place in `affinity`.
+    public static List<Gpu> gpus(List<Seat> seats, List<Integer> affinity) {
+        if (affinity.size() < seats.size()) {
+            throw new IllegalArgumentException("the GPU affinity lists %d GPUs, but %s runs %d ranks; give one for each"
+                    .formatted(affinity.size(), seats.getFirst().host(), seats.size()));
+        }
+        List<Gpu> chosen = new ArrayList<>();
+        for (Seat seat : seats) {
+            int ordinal = affinity.get(chosen.size());
+            if (ordinal >= seat.gpus().size()) {
+                throw new IllegalArgumentException(
+                        "the GPU affinity gives GPU %d to local rank %d on %s, which sees %d; they are numbered from 0, after CUDA_VISIBLE_DEVICES"
+                                .formatted(
+                                        ordinal,
+                                        chosen.size(),
+                                        seat.host(),
+                                        seat.gpus().size()));
+            }
+            chosen.add(seat.gpus().get(ordinal));
+        }
+        return chosen;
+    }
+
+    /// Whether the rank can run on the GPU's socket, or nothing is known.
+    public static boolean isNear(Seat seat, Gpu gpu) {
+        return gpu.nearCpus().isEmpty() || gpu.nearCpus().intersects(seat.cpus());
+    }
+
+    /// The threads of one rank: its cores, divided among the ranks that may run on them too.
+    public static int threads(List<Seat> seats, int localRank) {
+        Seat mine = seats.get(localRank);
+        long sharers = seats.stream()
+                .filter(seat -> seat.cpus().intersects(mine.cpus()))
+                .count();
+        return (int) Math.max(1, Math.min(mine.cpus().cardinality(), mine.cpuQuota()) / Math.max(1, sharers));
+    }
+}

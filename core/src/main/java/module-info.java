@@ -1,0 +1,41 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Memory, devices, native libraries and file formats. Users see only its exceptions and the kinds of device.
+@NullMarked
+module dev.cannonade.core {
+    requires static transitive org.jspecify;
+    requires java.logging;
+    requires jdk.management;
+    requires jcuda;
+    requires jcuda.natives;
+
+    exports dev.cannonade.core;
+    exports dev.cannonade.core.device to
+            dev.cannonade.comm,
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.core.device.cpu to
+            dev.cannonade.comm,
+            dev.cannonade.sparse;
+    exports dev.cannonade.core.device.cuda to
+            dev.cannonade.comm,
+            dev.cannonade.sparse;
+    exports dev.cannonade.core.formats to
+            dev.cannonade.comm,
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.core.memory to
+            dev.cannonade.comm,
+            dev.cannonade.sparse;
+    exports dev.cannonade.core.natives to
+            dev.cannonade.comm;
+    exports dev.cannonade.core.settings to
+            dev.cannonade.comm,
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.core.timing to
+            dev.cannonade.comm,
+            dev.cannonade.sparse;
+    exports dev.cannonade.core.topology to
+            dev.cannonade.comm;
+}

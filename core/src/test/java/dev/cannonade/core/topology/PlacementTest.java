@@ -1,0 +1,88 @@
+package dev.cannonade.core.topology;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class PlacementTest {
+    private static final String SOCKET_0 = "0-31";
+    private static final String SOCKET_1 = "32-63";
+
+    /** Eight GPUs, the first four on socket 0. */
+    private static List<Gpu> visible(int... physical) {
+        return IntStream.range(0, physical.length)
+                .mapToObj(i -> new Gpu(
+                        i, "gpu" + physical[i], "H100", "", CpuList.parse(physical[i] < 4 ? SOCKET_0 : SOCKET_1)))
+                .toList();
+    }
+
+    private static Seat seat(String cpus, List<Gpu> gpus) {
+        return new Seat("node", CpuList.parse(cpus), 64, gpus);
+    }
+
+    private static List<String> place(List<Gpu> gpus, String... cpus) {
+        return names(
+                Placement.gpus(Stream.of(cpus).map(list -> seat(list, gpus)).toList()));
+    }
+
+    private static List<String> names(List<Gpu> gpus) {
+        return gpus.stream().map(Gpu::uuid).toList();
+    }
+
+    @Test
+    void ranksDealtAcrossTwoSocketsGetTheGpusOfTheirOwn() {
+        assertThat(place(visible(0, 1, 2, 3, 4, 5, 6, 7), "0", "32", "1", "33", "2", "34", "3", "35"))
+                .containsExactly("gpu0", "gpu4", "gpu1", "gpu5", "gpu2", "gpu6", "gpu3", "gpu7");
+    }
+
+    @Test
+    void aDistantGpuIsUsedBeforeANearOneIsShared() {
+        assertThat(place(visible(0, 1, 4, 5), "0", "1", "2", "32")).containsExactly("gpu0", "gpu1", "gpu5", "gpu4");
+    }
+
+    @Test
+    void moreRanksThanGpusShareEvenly() {
+        assertThat(place(visible(0, 4), "0-63", "0-63", "0-63", "0-63", "0-63"))
+                .containsExactly("gpu0", "gpu4", "gpu0", "gpu4", "gpu0");
+    }
+
+    @Test
+    void aRankThatSeesOneGpuGetsItAndOthersAvoidIt() {
+        List<Gpu> chosen =
+                Placement.gpus(List.of(seat("0", visible(0, 1, 2)), seat("32", visible(0)), seat("2", visible(1))));
+        assertThat(names(chosen)).containsExactly("gpu2", "gpu0", "gpu1");
+        assertThat(chosen.stream().map(Gpu::ordinal)).containsExactly(2, 0, 0);
+    }
+
+    @Test
+    void anAffinityListIsFollowedOrRefused() {
+        List<Seat> seats = Collections.nCopies(3, seat("0-63", visible(0, 1)));
+        assertThat(names(Placement.gpus(seats, List.of(1, 1, 0, 7)))).containsExactly("gpu1", "gpu1", "gpu0");
+        assertThatThrownBy(() -> Placement.gpus(seats, List.of(0, 1)))
+                .hasMessageContaining("lists 2 GPUs, but node runs 3 ranks");
+        assertThatThrownBy(() -> Placement.gpus(seats, List.of(0, 1, 2))).hasMessageContaining("GPU 2 to local rank 2");
+    }
+
+    @Test
+    void threadsAreARanksShareOfItsCores() {
+        List<Seat> seats = Stream.of(SOCKET_0, SOCKET_0, "32-39", "40")
+                .map(cpus -> seat(cpus, List.of()))
+                .toList();
+        assertThat(IntStream.range(0, 4).map(rank -> Placement.threads(seats, rank)))
+                .containsExactly(16, 16, 8, 1);
+        assertThat(Placement.threads(List.of(new Seat("container", CpuList.parse("0-63"), 4, List.of())), 0))
+                .isEqualTo(4);
+    }
+
+    @Test
+    void coreListsReadBackAndBadOnesAreRefused() {
+        assertThat(CpuList.format(CpuList.parse("8,0-3, 10-11"))).isEqualTo("0-3,8,10-11");
+        Stream.of("3-1", "a", "1,,2", "-1")
+                .forEach(text -> assertThatThrownBy(() -> CpuList.parse(text)).hasMessageContaining(text));
+    }
+}
