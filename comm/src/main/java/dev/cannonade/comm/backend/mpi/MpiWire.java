@@ -1,0 +1,171 @@
+package dev.cannonade.comm.backend.mpi;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.cannonade.comm.Backend;
+import dev.cannonade.comm.backend.Wire;
+import dev.cannonade.core.MemoryBudgetException;
+import dev.cannonade.core.memory.Host;
+import dev.cannonade.core.natives.LibC;
+import dev.cannonade.core.settings.Spelling;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/// A wire over a private duplicate of an MPI communicator.
+final class MpiWire implements Wire {
+    private static final int NOTICE_TAG = 0;
+    private static final int LEAST_TAG_BOUND = 32767;
+
+    private final MpiProcess process;
+    private final MpiLibrary mpi;
+    private final long communicator;
+    private final int rank;
+    private final int size;
+    private final int maxTag;
+    private final ArrayDeque<Request> noticesInFlight = new ArrayDeque<>();
+
+    MpiWire(MpiProcess process, MpiLibrary mpi, long parent) {
+        this.process = process;
+        this.mpi = mpi;
+        MpiAbi abi = mpi.abi();
+        process.lock();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment result = arena.allocate(JAVA_LONG);
+            mpi.call("MPI_Comm_dup", abi.argument(parent), result);
+            communicator = abi.readHandle(result);
+            mpi.call("MPI_Comm_set_errhandler", abi.argument(communicator), abi.argument(abi.errorsReturn()));
+            rank = mpi.query("MPI_Comm_rank", abi.argument(communicator));
+            size = mpi.query("MPI_Comm_size", abi.argument(communicator));
+            boolean known = mpi.query("MPI_Comm_get_attr", abi.argument(abi.world()), abi.tagBoundKey(), result) != 0;
+            maxTag = known ? Host.getInt(result.get(JAVA_LONG, 0), 0) : LEAST_TAG_BOUND;
+        } finally {
+            MpiProcess.LOCK.unlock();
+        }
+    }
+
+    @Override
+    public Backend backend() {
+        return Backend.MPI;
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public int maxTag() {
+        return maxTag;
+    }
+
+    /// MPI counts in ints.
+    @Override
+    public long maxMessageBytes() {
+        return 1L << 30;
+    }
+
+    @Override
+    public Request send(MemorySegment data, int to, int tag) {
+        return new MpiRequest(true, data, to, tag);
+    }
+
+    @Override
+    public Request receive(MemorySegment into, int from, int tag) {
+        return new MpiRequest(false, into, from, tag);
+    }
+
+    @Override
+    public synchronized void sendNotice(byte[] notice, int to) {
+        if (process.isRunning()) {
+            noticesInFlight.add(send(MemorySegment.ofArray(notice), to, NOTICE_TAG));
+            noticesInFlight.removeIf(Request::test);
+        }
+    }
+
+    @Override
+    public synchronized byte @Nullable [] pollNotice() {
+        noticesInFlight.removeIf(Request::test);
+        MpiAbi abi = mpi.abi();
+        process.lock();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment arrived = arena.allocate(JAVA_INT);
+            mpi.call(
+                    "MPI_Iprobe", abi.anySource(), NOTICE_TAG, abi.argument(communicator), arrived, abi.ignoreStatus());
+            if (arrived.get(JAVA_INT, 0) == 0) {
+                return null;
+            }
+        } finally {
+            MpiProcess.LOCK.unlock();
+        }
+        byte[] notice = new byte[NOTICE_BYTES];
+        Request request = receive(MemorySegment.ofArray(notice), abi.anySource(), NOTICE_TAG);
+        while (!request.test()) {
+            Thread.onSpinWait();
+        }
+        return notice;
+    }
+
+    @Override
+    public void abort(String cause) {
+        System.getLogger("dev.cannonade").log(System.Logger.Level.ERROR, () -> cause + "; ending the job");
+        MpiProcess.LOCK.lock();
+        mpi.symbols().status("MPI_Abort", mpi.abi().argument(mpi.abi().world()), 1);
+        Runtime.getRuntime().halt(1);
+    }
+
+    /// The collector moves arrays while MPI works, so heap data goes through a native copy.
+    private final class MpiRequest implements Request {
+        private final boolean sends;
+        private final MemorySegment memory;
+        private final long address;
+        private final long handle;
+        private boolean done;
+
+        MpiRequest(boolean sends, MemorySegment memory, int peer, int tag) {
+            this.sends = sends;
+            this.memory = memory;
+            int bytes = Math.toIntExact(memory.byteSize());
+            address = memory.isNative() ? memory.address() : LibC.alignedAlloc(16, (bytes + 16L) & ~15L);
+            if (address == 0 && bytes > 0) {
+                throw new MemoryBudgetException("the system refused " + Spelling.bytes(bytes) + " for a message");
+            }
+            if (sends && !memory.isNative()) {
+                MemorySegment.copy(memory, 0, Host.ALL, address, bytes);
+            }
+            process.lock();
+            try {
+                handle = MpiMessages.post(sends, address, bytes, peer, tag, communicator);
+            } finally {
+                MpiProcess.LOCK.unlock();
+            }
+        }
+
+        @Override
+        public boolean test() {
+            if (done) {
+                return true;
+            }
+            process.lock();
+            try {
+                done = MpiMessages.test(handle);
+            } finally {
+                MpiProcess.LOCK.unlock();
+            }
+            if (done && !memory.isNative()) {
+                if (!sends) {
+                    MemorySegment.copy(Host.ALL, address, memory, 0, memory.byteSize());
+                }
+                LibC.free(address);
+            }
+            return done;
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package dev.cannonade.comm.channel;
+
+import dev.cannonade.comm.Transport;
+import java.util.List;
+
+/// A transport's way of moving device memory. One thread at a time calls it.
+public interface Carrier extends AutoCloseable {
+    /// Which transport this is.
+    Transport transport();
+
+    /// Moves the messages, none of them empty, and returns when their memory is free to use.
+    ///
+    /// The messages from one rank to another match in order. Only ranks that share a message wait for each other.
+    void exchange(List<Message> sends, List<Message> receives);
+
+    /// Frees what the carrier holds, without waiting for another rank.
+    @Override
+    default void close() {}
+}

@@ -1,0 +1,24 @@
+package dev.cannonade.comm.channel;
+
+import dev.cannonade.comm.Transport;
+import dev.cannonade.comm.collective.Group;
+import dev.cannonade.comm.collective.Group.Lane;
+import dev.cannonade.comm.collective.Group.Pending;
+import dev.cannonade.core.memory.Host;
+import java.util.ArrayList;
+import java.util.List;
+
+/// Hands addresses straight to the back end, which must be able to read the device's memory.
+public record WireCarrier(Transport transport, Group group) implements Carrier {
+    @Override
+    public void exchange(List<Message> sends, List<Message> receives) {
+        List<Pending> pending = new ArrayList<>(sends.size() + receives.size());
+        for (Message message : receives) {
+            pending.add(group.receive(Lane.DATA, Host.segment(message.address(), message.bytes()), message.peer()));
+        }
+        for (Message message : sends) {
+            pending.add(group.send(Lane.DATA, Host.segment(message.address(), message.bytes()), message.peer()));
+        }
+        group.await(pending);
+    }
+}

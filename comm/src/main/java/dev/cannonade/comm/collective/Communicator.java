@@ -1,0 +1,218 @@
+package dev.cannonade.comm.collective;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cannonade.comm.ProcessGrid;
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.collective.Group.Lane;
+import dev.cannonade.comm.collective.Group.Pending;
+import dev.cannonade.core.formats.LongIndex;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/// Collectives over a group, or over some of its ranks. Nothing is checked here: see [Operation].
+public final class Communicator {
+    private final Group group;
+    private final int[] members;
+    private final int rank;
+    private final LongConsumer bytesSent;
+
+    /// All ranks of `group`. `bytesSent` hears of every message.
+    public Communicator(Group group, LongConsumer bytesSent) {
+        this(group, IntStream.range(0, group.size()).toArray(), group.rank(), bytesSent);
+    }
+
+    private Communicator(Group group, int[] members, int rank, LongConsumer bytesSent) {
+        this.group = group;
+        this.members = members;
+        this.rank = rank;
+        this.bytesSent = bytesSent;
+    }
+
+    /// This rank.
+    public int rank() {
+        return rank;
+    }
+
+    /// The number of ranks.
+    public int size() {
+        return members.length;
+    }
+
+    /// The ranks of this rank's process row, numbered by column.
+    public Communicator row(ProcessGrid grid) {
+        int row = grid.rowOf(rank);
+        return subset(IntStream.range(0, grid.cols()).map(col -> grid.rank(row, col)), grid.colOf(rank));
+    }
+
+    /// The ranks of this rank's process column, numbered by row.
+    public Communicator column(ProcessGrid grid) {
+        int col = grid.colOf(rank);
+        return subset(IntStream.range(0, grid.rows()).map(row -> grid.rank(row, col)), grid.rowOf(rank));
+    }
+
+    private Communicator subset(IntStream ranks, int mine) {
+        return new Communicator(group, ranks.map(r -> members[r]).toArray(), mine, bytesSent);
+    }
+
+    /// A new group of the ranks that give the same colour.
+    public Group split(int colour) {
+        long[] table = new long[size()];
+        table[rank] = LongIndex.pair(colour, group.endpoint().reserveNumber());
+        allReduce(table, Reduction.SUM);
+        int[] same = IntStream.range(0, size())
+                .filter(r -> (int) (table[r] >> 32) == colour)
+                .toArray();
+        return new Group(
+                group.endpoint(),
+                Arrays.binarySearch(same, rank),
+                IntStream.of(same).map(r -> group.wireRank(members[r])).toArray(),
+                IntStream.of(same).map(r -> (int) table[r]).toArray());
+    }
+
+    /// Combines one value from each rank.
+    public long allReduce(long value, Reduction reduction) {
+        return allReduce(new long[] {value}, reduction)[0];
+    }
+
+    /// Combines `values` in place, and returns it.
+    public long[] allReduce(long[] values, Reduction reduction) {
+        long[] other = new long[size() == 1 ? 0 : values.length];
+        butterfly(MemorySegment.ofArray(values), MemorySegment.ofArray(other), () -> {
+            for (int i = 0; i < values.length; i++) {
+                values[i] = switch (reduction) {
+                    case SUM -> values[i] + other[i];
+                    case MIN -> Math.min(values[i], other[i]);
+                    case MAX -> Math.max(values[i], other[i]);
+                };
+            }
+        });
+        return values;
+    }
+
+    /// Combines `values` in place, and returns it.
+    public double[] allReduce(double[] values, Reduction reduction) {
+        double[] other = new double[size() == 1 ? 0 : values.length];
+        butterfly(MemorySegment.ofArray(values), MemorySegment.ofArray(other), () -> {
+            for (int i = 0; i < values.length; i++) {
+                values[i] = switch (reduction) {
+                    case SUM -> values[i] + other[i];
+                    case MIN -> Math.min(values[i], other[i]);
+                    case MAX -> Math.max(values[i], other[i]);
+                };
+            }
+        });
+        return values;
+    }
+
+    /// Recursive doubling. Both ranks of a pair combine the same two values, and the reductions commute, so all
+    /// end with the same bits. Ranks beyond a power of two hand in their values first, and get the result last.
+    private void butterfly(MemorySegment mine, MemorySegment other, Runnable combine) {
+        int inner = Integer.highestOneBit(size());
+        if (rank >= inner) {
+            group.await(send(mine, rank - inner));
+            group.await(receive(mine, rank - inner));
+            return;
+        }
+        boolean helps = rank + inner < size();
+        if (helps) {
+            group.await(receive(other, rank + inner));
+            combine.run();
+        }
+        for (int bit = 1; bit < inner; bit *= 2) {
+            Pending arriving = receive(other, rank ^ bit);
+            group.await(send(mine, rank ^ bit));
+            group.await(arriving);
+            combine.run();
+        }
+        if (helps) {
+            group.await(send(mine, rank + inner));
+        }
+    }
+
+    /// Overwrites `data` with that of `root`, along a binomial tree.
+    public void broadcast(MemorySegment data, int root) {
+        int distance = Math.floorMod(rank - root, size());
+        if (distance > 0) {
+            group.await(receive(data, (root + distance - Integer.highestOneBit(distance)) % size()));
+        }
+        List<Pending> sends = new ArrayList<>();
+        for (long step = Math.max(1, 2L * Integer.highestOneBit(distance)); distance + step < size(); step *= 2) {
+            sends.add(send(data, (int) ((root + distance + step) % size())));
+        }
+        group.await(sends);
+    }
+
+    /// A copy of the array of `root`, whose length the others need not know.
+    public <A> A broadcast(ArrayKind<A> kind, A array, int root) {
+        long[] length = {kind.length(array)};
+        broadcast(MemorySegment.ofArray(length), root);
+        A copy = kind.create((int) length[0]);
+        if (rank == root) {
+            kind.view(copy).copyFrom(kind.view(array));
+        }
+        broadcast(kind.view(copy), root);
+        return copy;
+    }
+
+    /// The text of `root`.
+    public String broadcast(String text, int root) {
+        return new String(broadcast(ArrayKind.BYTES, text.getBytes(UTF_8), root), UTF_8);
+    }
+
+    /// Every rank's array, by rank. This rank's own is not copied.
+    public <A> List<A> allGather(ArrayKind<A> kind, A array) {
+        return allToAll(kind, Collections.nCopies(size(), array));
+    }
+
+    /// Every rank's text, by rank.
+    public List<String> allGather(String text) {
+        return allGather(ArrayKind.BYTES, text.getBytes(UTF_8)).stream()
+                .map(bytes -> new String(bytes, UTF_8))
+                .toList();
+    }
+
+    /// Gives array `r` to rank `r`, and returns what each rank gave this one. This rank's own is not copied.
+    public <A> List<A> allToAll(ArrayKind<A> kind, List<A> outgoing) {
+        List<int[]> lengthsOut =
+                outgoing.stream().map(array -> new int[] {kind.length(array)}).toList();
+        List<int[]> lengthsIn = Stream.generate(() -> new int[1]).limit(size()).toList();
+        exchange(ArrayKind.INTS, lengthsOut, lengthsIn);
+        List<A> incoming = IntStream.range(0, size())
+                .mapToObj(
+                        r -> r == rank ? outgoing.get(r) : kind.create(lengthsIn.get(r)[0]))
+                .toList();
+        exchange(kind, outgoing, incoming);
+        return incoming;
+    }
+
+    private <A> void exchange(ArrayKind<A> kind, List<A> outgoing, List<A> incoming) {
+        List<Pending> messages = new ArrayList<>();
+        for (int distance = 1; distance < size(); distance++) {
+            int from = Math.floorMod(rank - distance, size());
+            int to = (rank + distance) % size();
+            if (kind.length(incoming.get(from)) > 0) {
+                messages.add(receive(kind.view(incoming.get(from)), from));
+            }
+            if (kind.length(outgoing.get(to)) > 0) {
+                messages.add(send(kind.view(outgoing.get(to)), to));
+            }
+        }
+        group.await(messages);
+    }
+
+    private Pending send(MemorySegment data, int to) {
+        bytesSent.accept(data.byteSize());
+        return group.send(Lane.CONTROL, data, members[to]);
+    }
+
+    private Pending receive(MemorySegment into, int from) {
+        return group.receive(Lane.CONTROL, into, members[from]);
+    }
+}

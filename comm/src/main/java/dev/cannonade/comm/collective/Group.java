@@ -1,0 +1,187 @@
+package dev.cannonade.comm.collective;
+
+import dev.cannonade.comm.backend.Wire;
+import dev.cannonade.core.CommunicationException;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Messages among the ranks of one context. Waiting for a rank that has left throws, and never hangs.
+public final class Group {
+    /// Waiting spins this long, then yields the core for as long again, then rests.
+    private static final long SPIN_NANOS = 20_000;
+
+    private static final long YIELD_NANOS = 2_000_000;
+    private static final long REST_NANOS = 50_000;
+
+    private final Endpoint endpoint;
+    private final int rank;
+    private final int[] wireRanks;
+    private final int[] numbers;
+    private final long[][] posted;
+    private volatile @Nullable String left;
+
+    /// Independent streams of messages. One thread at a time uses each.
+    public enum Lane {
+        /// Collectives, on the thread that called the library.
+        CONTROL(0),
+        /// Transfers of device data, on the channel's thread.
+        DATA(1);
+
+        private final int number;
+
+        Lane(int number) {
+            this.number = number;
+        }
+    }
+
+    /// A message under way.
+    public static final class Pending {
+        private final int peer;
+        private final int counter;
+        private final long sequence;
+        private final Wire.Request request;
+        private final @Nullable Pending earlierChunk;
+
+        private Pending(int peer, int counter, long sequence, Wire.Request request, @Nullable Pending earlierChunk) {
+            this.peer = peer;
+            this.counter = counter;
+            this.sequence = sequence;
+            this.request = request;
+            this.earlierChunk = earlierChunk;
+        }
+    }
+
+    /// `wireRanks` and `numbers` give, for each member, its rank on the wire and its number for this group.
+    Group(Endpoint endpoint, int rank, int[] wireRanks, int[] numbers) {
+        this.endpoint = endpoint;
+        this.rank = rank;
+        this.wireRanks = wireRanks;
+        this.numbers = numbers;
+        posted = new long[wireRanks.length][Farewell.COUNTERS];
+        endpoint.register(this);
+    }
+
+    /// Where the posted sends or receives of a lane are counted. The other direction's counter differs in bit 0.
+    static int counter(Lane lane, boolean send) {
+        return 2 * lane.number + (send ? 1 : 0);
+    }
+
+    /// This rank.
+    public int rank() {
+        return rank;
+    }
+
+    /// The number of ranks.
+    public int size() {
+        return wireRanks.length;
+    }
+
+    /// What the group runs over.
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    int wireRank(int member) {
+        return wireRanks[member];
+    }
+
+    /// Starts to send to another rank.
+    public Pending send(Lane lane, MemorySegment data, int to) {
+        return post(lane, true, data, to);
+    }
+
+    /// Starts to receive exactly `into.byteSize()` bytes from another rank.
+    public Pending receive(Lane lane, MemorySegment into, int from) {
+        return post(lane, false, into, from);
+    }
+
+    private synchronized Pending post(Lane lane, boolean send, MemorySegment memory, int peer) {
+        requirePresent();
+        Wire wire = endpoint.wire();
+        int counter = counter(lane, send);
+        int tag = 1 + 2 * numbers[send ? peer : rank] + lane.number;
+        Pending pending = null;
+        long done = 0;
+        do {
+            long bytes = Math.min(wire.maxMessageBytes(), memory.byteSize() - done);
+            MemorySegment chunk = bytes == memory.byteSize() ? memory : memory.asSlice(done, bytes);
+            Wire.Request request =
+                    send ? wire.send(chunk, wireRanks[peer], tag) : wire.receive(chunk, wireRanks[peer], tag);
+            pending = new Pending(peer, counter, ++posted[peer][counter], request, pending);
+            done += bytes;
+        } while (done < memory.byteSize());
+        return pending;
+    }
+
+    /// Waits for all of these.
+    public void await(List<Pending> messages) {
+        messages.forEach(this::await);
+    }
+
+    /// Waits for a message. An interrupt does not end the wait, since the message cannot be called back.
+    ///
+    /// @throws CommunicationException if its other side, or this rank, has left
+    @SuppressWarnings("ThreadPriorityCheck") // with more ranks than cores, the awaited rank needs this core
+    public void await(Pending message) {
+        if (message.earlierChunk != null) {
+            await(message.earlierChunk);
+        }
+        Wire.Request request = message.request;
+        if (request.test()) {
+            return;
+        }
+        boolean interrupted = false;
+        try {
+            for (long start = System.nanoTime(); !request.test(); ) {
+                long waited = System.nanoTime() - start;
+                if (waited < SPIN_NANOS) {
+                    Thread.onSpinWait();
+                } else if (waited < YIELD_NANOS) {
+                    Thread.yield();
+                } else {
+                    requireMatchable(message);
+                    interrupted |= Thread.interrupted();
+                    request.rest(REST_NANOS);
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private void requireMatchable(Pending message) {
+        requirePresent();
+        Farewell farewell = endpoint.farewell(numbers[rank], wireRanks[message.peer]);
+        if (farewell != null && message.sequence > farewell.posted()[message.counter ^ 1]) {
+            // Others may be waiting for this rank in turn.
+            leave(farewell.cause());
+            throw new CommunicationException(farewell.cause());
+        }
+    }
+
+    /// Throws if this rank has left.
+    public void requirePresent() {
+        String cause = left;
+        if (cause != null) {
+            throw new CommunicationException(cause);
+        }
+    }
+
+    /// Tells the others that this rank will send and receive no more. Does not wait. Only the first call counts.
+    public synchronized void leave(String cause) {
+        if (left != null) {
+            return;
+        }
+        left = cause;
+        for (int peer = 0; peer < size(); peer++) {
+            if (peer != rank) {
+                Farewell farewell = new Farewell(numbers[peer], wireRanks[rank], posted[peer], cause);
+                endpoint.wire().sendNotice(farewell.encode(), wireRanks[peer]);
+            }
+        }
+        endpoint.release(this, numbers[rank]);
+    }
+}

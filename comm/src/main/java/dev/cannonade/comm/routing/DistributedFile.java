@@ -1,0 +1,109 @@
+package dev.cannonade.comm.routing;
+
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.collective.ArrayKind;
+import dev.cannonade.comm.collective.Communicator;
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.core.formats.Entries;
+import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.core.formats.EntryReader.Header;
+import dev.cannonade.core.formats.MatrixMarketWriter;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.IntBinaryOperator;
+import java.util.function.Predicate;
+
+/// A matrix file that rank 0 reads, and whose entries go to their owners as they are read.
+public final class DistributedFile {
+    private static final int BATCH_ENTRIES = 1 << 16;
+
+    private final Operation operation;
+    private final Optional<EntryReader> reader;
+    private final Header header;
+
+    /// Takes an entry.
+    @FunctionalInterface
+    public interface EntrySink {
+        /// Takes the entry at a 0-based position.
+        void take(int row, int col, double real, double imaginary);
+    }
+
+    /// Opens `file` until `operation` ends. Collective.
+    public DistributedFile(Operation operation, Path file) {
+        this.operation = operation;
+        Communicator all = operation.all();
+        reader = operation.obtain(
+                () -> all.rank() == 0 ? Optional.of(operation.scope().own(EntryReader.open(file))) : Optional.empty());
+        int[] fields = reader.map(EntryReader::header)
+                .map(read -> new int[] {read.rows(), read.cols(), read.complex() ? 1 : 0})
+                .orElse(new int[0]);
+        fields = all.broadcast(ArrayKind.INTS, fields, 0);
+        header = new Header(fields[0], fields[1], fields[2] == 1);
+    }
+
+    /// The shape and kind of the matrix.
+    public Header header() {
+        return header;
+    }
+
+    /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
+    public void scatter(IntBinaryOperator owner, EntrySink sink) {
+        boolean complex = header.complex();
+        Entries batch = new Entries();
+        Router.route(
+                operation,
+                outbox -> {
+                    boolean more = reader.isPresent();
+                    while (more && !outbox.isFull()) {
+                        batch.clear();
+                        more = reader.orElseThrow().read(batch, BATCH_ENTRIES);
+                        for (int e = 0; e < batch.size(); e++) {
+                            ByteBuffer out = outbox.to(owner.applyAsInt(batch.row(e), batch.col(e)), complex ? 24 : 16);
+                            out.putInt(batch.row(e)).putInt(batch.col(e)).putDouble(batch.real(e));
+                            if (complex) {
+                                out.putDouble(batch.imaginary(e));
+                            }
+                        }
+                    }
+                    return more;
+                },
+                (_, in) -> sink.take(in.getInt(), in.getInt(), in.getDouble(), complex ? in.getDouble() : 0));
+    }
+
+    /// Writes a Matrix Market file on rank 0, and puts it in place only if every rank succeeds. Collective.
+    ///
+    /// @param localEntries how many entries this rank has
+    /// @param next appends some more of them, and returns whether there may be others
+    public static void write(
+            Operation operation, Path file, int rows, int cols, long localEntries, Predicate<Entries> next) {
+        long entries = operation.all().allReduce(localEntries, Reduction.SUM);
+        Optional<MatrixMarketWriter> writer =
+                operation.obtain(() -> operation.all().rank() == 0
+                        ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, rows, cols, entries)))
+                        : Optional.empty());
+        Entries batch = new Entries();
+        // One rank at a time, so that rank 0 never holds more than a round.
+        for (int turn = 0; turn < operation.all().size(); turn++) {
+            boolean mine = turn == operation.all().rank();
+            Router.route(
+                    operation,
+                    outbox -> {
+                        boolean more = mine;
+                        while (more && !outbox.isFull()) {
+                            batch.clear();
+                            more = next.test(batch);
+                            for (int e = 0; e < batch.size(); e++) {
+                                outbox.to(0, 16)
+                                        .putInt(batch.row(e))
+                                        .putInt(batch.col(e))
+                                        .putDouble(batch.real(e));
+                            }
+                        }
+                        return more;
+                    },
+                    (_, in) -> writer.orElseThrow().write(in.getInt(), in.getInt(), in.getDouble()));
+        }
+        operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
+    }
+}

@@ -1,0 +1,330 @@
+package dev.cannonade.comm.runtime;
+
+import dev.cannonade.comm.Backend;
+import dev.cannonade.comm.Context;
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.Transport;
+import dev.cannonade.comm.channel.Carrier;
+import dev.cannonade.comm.channel.Channel;
+import dev.cannonade.comm.collective.ArrayKind;
+import dev.cannonade.comm.collective.Communicator;
+import dev.cannonade.comm.collective.Endpoint;
+import dev.cannonade.comm.collective.Group;
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.device.Device;
+import dev.cannonade.core.memory.Scope;
+import dev.cannonade.core.timing.Timers;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/// The one implementation of [Context]. Its further public methods are for the other modules of Cannonade.
+public final class RankContext implements Context {
+    private final Group group;
+    private final Communicator all;
+    private final Site site;
+    private final boolean ownsDevice;
+    private final Channel channel;
+    private final Timers timers;
+    private final ReentrantLock lock = new ReentrantLock();
+
+    /// Matrices and child contexts that are open.
+    private final Set<AutoCloseable> dependents = ConcurrentHashMap.newKeySet();
+
+    private Runnable onClose = () -> {};
+    private long bytesSent;
+    private long serial;
+    private volatile boolean closed;
+
+    /// What a context shares with its children.
+    private record Site(Device device, Seating seating, Transport transport, boolean exactTimings) {}
+
+    private RankContext(Group group, Site site, boolean ownsDevice, Carrier carrier) {
+        this.group = group;
+        this.site = site;
+        this.ownsDevice = ownsDevice;
+        all = new Communicator(group, this::countBytes);
+        channel = new Channel(site.device(), carrier, this::countBytes);
+        timers = new Timers(site.exactTimings() ? site.device().compute()::finish : () -> {});
+    }
+
+    /// The inside of `context`.
+    public static RankContext of(Context context) {
+        return (RankContext) context;
+    }
+
+    /// Opens a context over all ranks of `endpoint`. Collective.
+    public static RankContext open(Endpoint endpoint, ContextOptions options) {
+        Group group = endpoint.newGroup();
+        try {
+            return Operation.run("open", group, new Communicator(group, _ -> {}), () -> {}, operation -> {
+                // First that each rank's settings parse, then that they match.
+                List<Object> shared = operation.obtain(() -> List.of(options.deviceKind(), options.wantedTransport()));
+                operation.check(() -> {}, shared.toArray());
+                Seating seating = Seating.agree(operation, options);
+                Scope scope = operation.scope();
+                Device device = operation.obtain(() -> scope.own(seating.openDevice(group.rank(), options)));
+                Site site =
+                        new Site(device, seating, options.wantedTransport(), operation.obtain(options::exactTimings));
+                Carrier carrier = operation.obtain(() -> scope.own(Carriers.open(site.transport(), group, device)));
+                scope.release(device);
+                return new RankContext(group, site, true, scope.release(carrier));
+            });
+        } catch (RuntimeException e) {
+            group.leave("rank " + group.rank() + " could not open its context: " + e.getMessage());
+            throw e;
+        }
+    }
+
+    /// Runs a collective operation, which must begin with [Operation#check].
+    public <T> T collective(String name, Function<Operation, T> body) {
+        return local(() -> timed(name, () -> Operation.run(name, group, all, channel::protectUnfinished, body)));
+    }
+
+    /// Like [#collective], without a result.
+    public void perform(String name, Consumer<Operation> body) {
+        collective(name, operation -> {
+            body.accept(operation);
+            return name;
+        });
+    }
+
+    /// Runs work that involves no other rank, in turn with the context's other calls.
+    public <T> T local(Supplier<T> work) {
+        lock.lock();
+        try {
+            if (closed) {
+                throw new IllegalStateException("the context is closed");
+            }
+            return work.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /// Runs clean-up in turn with the context's other calls, even if the context is closed.
+    public void cleanUp(Runnable work) {
+        lock.lock();
+        try {
+            work.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /// Runs a step of an operation under its own line in the timing report.
+    public <T> T timed(String step, Supplier<T> work) {
+        try (Timers.Step _ = timers.start(step)) {
+            return work.get();
+        }
+    }
+
+    /// Like [#timed], without a result.
+    public void step(String step, Runnable work) {
+        try (Timers.Step _ = timers.start(step)) {
+            work.run();
+        }
+    }
+
+    /// Counts flops for the steps that are running.
+    public void countFlops(long flops) {
+        timers.countFlops(flops);
+    }
+
+    private void countBytes(long bytes) {
+        bytesSent += bytes;
+        timers.countBytes(bytes);
+    }
+
+    /// All that this rank has addressed to others so far.
+    public long bytesSent() {
+        return local(() -> bytesSent);
+    }
+
+    /// Numbers the things that all ranks make together, so that an operation can check that they pass the same
+    /// one.
+    public long nextSerial() {
+        return ++serial;
+    }
+
+    /// Closes `dependent` with this context, unless it is forgotten first.
+    public void adopt(AutoCloseable dependent) {
+        dependents.add(dependent);
+    }
+
+    /// Undoes [#adopt].
+    public void forget(AutoCloseable dependent) {
+        dependents.remove(dependent);
+    }
+
+    /// The ranks, for messages outside any collective.
+    public Group group() {
+        return group;
+    }
+
+    /// The device itself.
+    public Device hardware() {
+        return site.device();
+    }
+
+    /// Where the ranks of the whole job sit.
+    public Seating seating() {
+        return site.seating();
+    }
+
+    /// The path for device data.
+    public Channel channel() {
+        return channel;
+    }
+
+    @Override
+    public int rank() {
+        return group.rank();
+    }
+
+    @Override
+    public int size() {
+        return group.size();
+    }
+
+    @Override
+    public Backend backend() {
+        return group.endpoint().wire().backend();
+    }
+
+    @Override
+    public DeviceKind device() {
+        return site.device().kind();
+    }
+
+    @Override
+    public Transport transport() {
+        return channel.transport();
+    }
+
+    @Override
+    public long peakBytes() {
+        return site.device().memory().peakBytes();
+    }
+
+    @Override
+    public Context split(int colour) {
+        return collective("split", operation -> {
+            operation.check(() -> {});
+            Group members = all.split(colour);
+            Scope scope = operation.scope();
+            AutoCloseable undo = scope.own(() -> members.leave("the split failed"));
+            Carrier carrier =
+                    operation.obtain(() -> scope.own(Carriers.open(site.transport(), members, site.device())));
+            scope.release(undo);
+            RankContext child = new RankContext(members, site, false, scope.release(carrier));
+            adopt(child);
+            child.onClose = () -> forget(child);
+            return child;
+        });
+    }
+
+    @Override
+    public void barrier() {
+        perform("barrier", operation -> operation.check(site.device().compute()::finish));
+    }
+
+    @Override
+    public double allReduce(double value, Reduction reduction) {
+        return allReduce(new double[] {value}, reduction)[0];
+    }
+
+    @Override
+    public double[] allReduce(double[] values, Reduction reduction) {
+        return checked("allReduce", () -> all.allReduce(values.clone(), reduction), "double", values.length, reduction);
+    }
+
+    @Override
+    public long[] allReduce(long[] values, Reduction reduction) {
+        return checked("allReduce", () -> all.allReduce(values.clone(), reduction), "long", values.length, reduction);
+    }
+
+    @Override
+    public double[] broadcast(double[] values, int root) {
+        return broadcast(ArrayKind.DOUBLES, values, root);
+    }
+
+    @Override
+    public long[] broadcast(long[] values, int root) {
+        return broadcast(ArrayKind.LONGS, values, root);
+    }
+
+    @Override
+    public byte[] broadcast(byte[] values, int root) {
+        return broadcast(ArrayKind.BYTES, values, root);
+    }
+
+    private <A> A broadcast(ArrayKind<A> kind, A values, int root) {
+        String type = values.getClass().getSimpleName();
+        return collective("broadcast", operation -> {
+            operation.check(
+                    () -> {
+                        if (root < 0 || root >= size()) {
+                            throw new IllegalArgumentException(
+                                    "the root is %d, but the ranks are 0 to %d".formatted(root, size() - 1));
+                        }
+                    },
+                    type,
+                    root);
+            return all.broadcast(kind, values, root);
+        });
+    }
+
+    @Override
+    public List<double[]> allGather(double[] values) {
+        return checked("allGather", () -> all.allGather(ArrayKind.DOUBLES, values.clone()), "double");
+    }
+
+    @Override
+    public List<long[]> allGather(long[] values) {
+        return checked("allGather", () -> all.allGather(ArrayKind.LONGS, values.clone()), "long");
+    }
+
+    @Override
+    public List<byte[]> allGather(byte[] values) {
+        return checked("allGather", () -> all.allGather(ArrayKind.BYTES, values.clone()), "byte");
+    }
+
+    @Override
+    public String timingReport() {
+        return checked("timingReport", () -> TimingReport.format(all.allGather(TimingReport.encode(timers.totals()))));
+    }
+
+    private <T> T checked(String name, Supplier<T> body, Object... shared) {
+        return collective(name, operation -> {
+            operation.check(() -> {}, shared);
+            return body.get();
+        });
+    }
+
+    @Override
+    public void close() {
+        // Leaving comes first: it wakes a call on another thread that holds the lock while it waits for a rank.
+        group.leave("rank " + rank()
+                + " has closed its context, while this rank still needs it; if it failed, its own error says why");
+        cleanUp(() -> {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            onClose.run();
+            try (Scope scope = new Scope()) {
+                if (ownsDevice) {
+                    scope.own(site.device());
+                }
+                scope.own(channel);
+                dependents.forEach(scope::own);
+            }
+        });
+    }
+}

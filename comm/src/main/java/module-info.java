@@ -1,0 +1,23 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Contexts, ranks and the transfers between them.
+@NullMarked
+module dev.cannonade.comm {
+    requires transitive dev.cannonade.core;
+
+    exports dev.cannonade.comm;
+    exports dev.cannonade.comm.channel to
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.collective to
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.launch to
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.routing to
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.runtime to
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+}
