@@ -1,0 +1,99 @@
+package dev.cannonade.sparse.block;
+
+import dev.cannonade.comm.Context;
+import dev.cannonade.comm.ProcessGrid;
+import dev.cannonade.sparse.block.storage.Layout;
+import dev.cannonade.sparse.block.storage.Slices;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/// Which rank owns each block: block rows are dealt to the rows of a process grid, and block columns to its
+/// columns. Immutable.
+public final class Distribution {
+    private final ProcessGrid grid;
+    private final int[] processRows;
+    private final int[] processCols;
+
+    private Distribution(ProcessGrid grid, int[] processRows, int[] processCols) {
+        this.grid = grid;
+        this.processRows = processRows;
+        this.processCols = processCols;
+    }
+
+    /// An even deal. Matrices that have it multiply without being redistributed first.
+    public static Distribution balanced(ProcessGrid grid, Blocking rows, Blocking cols) {
+        return new Distribution(
+                grid, Slices.of(grid, rows).processRows(), Slices.of(grid, cols).processCols());
+    }
+
+    /// Gives block row `i` to process row `processRows[i]`, and block column `j` to process column
+    /// `processCols[j]`.
+    public static Distribution of(ProcessGrid grid, int[] processRows, int[] processCols) {
+        return new Distribution(
+                grid, checked(processRows, grid.rows(), "row"), checked(processCols, grid.cols(), "column"));
+    }
+
+    private static int[] checked(int[] owners, int count, String what) {
+        int[] copy = owners.clone();
+        for (int block = 0; block < copy.length; block++) {
+            if (copy[block] < 0 || copy[block] >= count) {
+                throw new IllegalArgumentException("block %s %d goes to process %s %d, but the grid has %d"
+                        .formatted(what, block, what, copy[block], count));
+            }
+        }
+        return copy;
+    }
+
+    /// The process grid.
+    public ProcessGrid grid() {
+        return grid;
+    }
+
+    /// The process row of a block row.
+    public int processRow(int blockRow) {
+        return processRows[blockRow];
+    }
+
+    /// The process column of a block column.
+    public int processCol(int blockCol) {
+        return processCols[blockCol];
+    }
+
+    /// The rank that owns a block.
+    public int owner(int blockRow, int blockCol) {
+        return grid.rank(processRows[blockRow], processCols[blockCol]);
+    }
+
+    /// The layout that this gives to a matrix on one rank of `context`.
+    Layout layout(Context context, Blocking rows, Blocking cols) {
+        if (grid.size() != context.size()) {
+            throw new IllegalArgumentException(
+                    "a %s grid needs %d ranks but the job has %d; change the grid or the rank count"
+                            .formatted(grid, grid.size(), context.size()));
+        }
+        if (processRows.length != rows.count() || processCols.length != cols.count()) {
+            throw new IllegalArgumentException("the distribution is for %d x %d blocks, but the matrix has %d x %d"
+                    .formatted(processRows.length, processCols.length, rows.count(), cols.count()));
+        }
+        return Layout.of(grid, context.rank(), rows, processRows, cols, processCols);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Distribution that
+                && grid.equals(that.grid)
+                && Arrays.equals(processRows, that.processRows)
+                && Arrays.equals(processCols, that.processCols);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(grid, Arrays.hashCode(processRows), Arrays.hashCode(processCols));
+    }
+
+    @Override
+    public String toString() {
+        return processRows.length + " x " + processCols.length + " blocks on a " + grid + " grid";
+    }
+}

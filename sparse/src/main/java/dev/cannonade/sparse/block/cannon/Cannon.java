@@ -1,0 +1,137 @@
+package dev.cannonade.sparse.block.cannon;
+
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.sparse.block.MultiplyOptions;
+import dev.cannonade.sparse.block.kernel.BlockKernels;
+import dev.cannonade.sparse.block.kernel.BlockPattern;
+import dev.cannonade.sparse.block.kernel.LocalAlgebra;
+import dev.cannonade.sparse.block.kernel.Multiplier;
+import dev.cannonade.sparse.block.kernel.Product;
+import dev.cannonade.sparse.block.kernel.RowCounts;
+import dev.cannonade.sparse.block.operand.Operand;
+import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.Layout;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// One product `C = alpha A B + beta C`. C never moves; the panels of A pass along process rows, and those of B
+/// along process columns.
+public final class Cannon {
+    /// A batch takes this share of the free memory at most. Its filtered copy may be as large again.
+    private static final double BATCH_SHARE = 0.4;
+
+    /// The address, column and norm of a block, in the batch and in its filtered copy.
+    private static final int INDEX_BYTES = 32;
+
+    private final RankContext context;
+    private final Operation operation;
+    private final Layout layout;
+    private final MultiplyOptions options;
+    private final LocalAlgebra algebra;
+    private final BlockKernels kernels;
+    private long flops;
+
+    /// Prepares a product whose result has `layout`.
+    public Cannon(RankContext context, Operation operation, Layout layout, MultiplyOptions options) {
+        this.context = context;
+        this.operation = operation;
+        this.layout = layout;
+        this.options = options;
+        algebra = LocalAlgebra.on(context.hardware());
+        kernels = algebra.kernels();
+    }
+
+    /// Returns the new blocks of C, in the operation's scope. It changes neither the operands nor `old`.
+    /// Collective.
+    public Blocks multiply(Operand a, Operand b, @Nullable Blocks old) {
+        Panels panels =
+                context.timed("index", () -> Panels.open(context, operation, layout, a, b, options.filter() > 0));
+        Product product = new Product(panels.a(), panels.b(), options.alpha(), options.filter());
+        List<Blocks> seeds = old == null || options.beta() == 0 ? List.of() : List.of(old);
+        int rows = layout.shape().rows();
+        BlockPattern pattern =
+                new BlockPattern(layout.shape(), 0, rows, options.alpha() == 0 ? null : product, seeds, 0);
+        RowCounts counts = local("symbolic", () -> kernels.count(pattern));
+        Multiplier multiplier = local(
+                "prepare",
+                () -> operation.scope().own(kernels.prepare(product, panels.sliceStarts(), counts.totalFlops())));
+
+        List<Blocks> finished = new ArrayList<>();
+        int done = 0;
+        do {
+            int first = done;
+            int end = batchEnd(counts, first);
+            Blocks batch = local("symbolic", () -> algebra.allocate(operation.scope(), pattern, counts, first, end));
+            seeds.forEach(seed -> kernels.combine(batch, options.beta(), seed, 0, seed));
+            if (options.alpha() != 0) {
+                runTicks(panels, multiplier, batch, seeds.isEmpty());
+            }
+            finished.add(filter(batch));
+            done = end;
+        } while (operation.all().allReduce(rows - done, Reduction.MAX) > 0);
+
+        context.countFlops(counts.totalFlops());
+        flops = operation.all().allReduce(counts.totalFlops(), Reduction.SUM);
+        return finished.size() == 1
+                ? finished.getFirst()
+                : operation.obtain(
+                        () -> operation.scope().own(Blocks.join(algebra.device(), layout.shape(), finished)));
+    }
+
+    /// The flops of all ranks, once the product is done.
+    public long flops() {
+        return flops;
+    }
+
+    private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fresh) {
+        Panels.Tick next = context.timed("shift", () -> panels.start(0, c.firstRow(), c.endRow()));
+        for (int tick = 0; tick < panels.ticks(); tick++) {
+            Panels.Tick now = next;
+            int following = tick + 1;
+            context.step("wait for panels", now.transfer()::await);
+            if (following < panels.ticks()) {
+                next = context.timed("shift", () -> panels.start(following, c.firstRow(), c.endRow()));
+            }
+            context.step(
+                    "numeric", () -> multiplier.run(c, now.slice(), now.aBase(), now.bBase(), fresh && following == 1));
+        }
+    }
+
+    /// The row after the next batch. An unfiltered product is one batch, since all of it is kept. Ranks of one
+    /// process row share the panels of A, so they take the same rows.
+    private int batchEnd(RowCounts counts, int first) {
+        int rows = layout.shape().rows();
+        if (options.filter() == 0) {
+            return rows;
+        }
+        long room = (long) (BATCH_SHARE * algebra.device().memory().availableBytes());
+        int end = first;
+        while (end < rows && (room -= Double.BYTES * counts.elements(end) + INDEX_BYTES * counts.blocks(end)) >= 0) {
+            end++;
+        }
+        return (int) operation
+                .all()
+                .row(layout.grid())
+                .allReduce(Math.min(rows, Math.max(end, first + 1)), Reduction.MIN);
+    }
+
+    private Blocks filter(Blocks batch) {
+        if (options.filter() == 0) {
+            return batch;
+        }
+        Blocks kept = local("filter", () -> algebra.filtered(operation.scope(), batch, options.filter()));
+        if (!kept.equals(batch)) {
+            operation.scope().release(batch).close();
+        }
+        return kept;
+    }
+
+    /// Local work that may be refused. The wait for the other ranks' verdict is not charged to it.
+    private <T> T local(String step, Supplier<T> work) {
+        return operation.obtain(() -> context.timed(step, work));
+    }
+}

@@ -1,0 +1,75 @@
+package dev.cannonade.sparse.block.cannon;
+
+import dev.cannonade.comm.channel.Channel;
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.sparse.block.Blocking;
+import dev.cannonade.sparse.block.kernel.LocalAlgebra;
+import dev.cannonade.sparse.block.operand.Operand;
+import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.Layout;
+import dev.cannonade.sparse.block.storage.Slices;
+import java.util.List;
+
+/// The operands of a product as one rank meets them: their whole indices at once, and their values slice by slice.
+interface Panels {
+    /// The slice of one tick, whose values lie at the addresses in the indices plus these bases once it has
+    /// arrived.
+    record Tick(int slice, long aBase, long bBase, Channel.Transfer transfer) {}
+
+    /// Lines the operands up with the result's `layout`. What this reserves is in the operation's scope.
+    /// Collective.
+    static Panels open(
+            RankContext context, Operation operation, Layout layout, Operand a, Operand b, boolean withNorms) {
+        Blocking inner = a.colBlocking();
+        Slices slices = Slices.of(layout.grid(), inner);
+        Layout aLayout = layout.withCols(inner, slices.processCols());
+        Layout bLayout = layout.withRows(inner, slices.processRows());
+        Blocks left = a.viewIn(context, operation, aLayout);
+        Blocks right = b.viewIn(context, operation, bLayout);
+        if (withNorms) {
+            LocalAlgebra algebra = LocalAlgebra.on(context.hardware());
+            operation.attempt(() -> List.of(left, right).forEach(algebra::withNorms));
+        }
+        return slices.count() == 1
+                ? new Resident(left, right)
+                : new ShiftedPanels(
+                        context,
+                        operation,
+                        slices,
+                        new Operand(aLayout, left, false),
+                        new Operand(bLayout, right, false),
+                        withNorms);
+    }
+
+    /// The index of A: this rank's block rows, by all inner blocks.
+    Blocks a();
+
+    /// The index of B: all inner blocks, by this rank's block columns.
+    Blocks b();
+
+    /// Where each slice starts among the inner blocks, and last their number.
+    int[] sliceStarts();
+
+    /// The number of ticks.
+    default int ticks() {
+        return sliceStarts().length - 1;
+    }
+
+    /// Starts to fetch the panels of a tick, for the block rows `firstRow` to `endRow - 1`. The tick before must
+    /// have arrived, and the one before that have been multiplied. Collective.
+    Tick start(int tick, int firstRow, int endRow);
+
+    /// On a single rank nothing moves, and the indices never leave the device.
+    record Resident(Blocks a, Blocks b) implements Panels {
+        @Override
+        public int[] sliceStarts() {
+            return new int[] {0, b.shape().rows()};
+        }
+
+        @Override
+        public Tick start(int tick, int firstRow, int endRow) {
+            return new Tick(0, 0, 0, () -> {});
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.cannonade.sparse.block.kernel;
+
+import dev.cannonade.core.device.Device;
+import dev.cannonade.core.device.cpu.CpuDevice;
+import dev.cannonade.core.device.cuda.CudaDevice;
+import dev.cannonade.sparse.block.kernel.cpu.CpuBlockKernels;
+import dev.cannonade.sparse.block.kernel.cuda.CudaBlockKernels;
+import dev.cannonade.sparse.block.storage.Blocks;
+
+/// What a device must do for block-sparse matrices. All of it runs in the order of the compute queue, and gives
+/// the same bits however it is spread over threads.
+public interface BlockKernels {
+    /// The kernels of `device`.
+    static BlockKernels of(Device device) {
+        return device.attachment(BlockKernels.class, _ -> switch (device) {
+            case CpuDevice cpu -> new CpuBlockKernels(cpu);
+            case CudaDevice gpu -> new CudaBlockKernels(gpu);
+        });
+    }
+
+    /// The first half of the symbolic step: how large each row of the pattern is.
+    RowCounts count(BlockPattern pattern);
+
+    /// The second half: writes the columns and addresses of the rows of `c`, each packed from its `rowAddresses`.
+    void place(BlockPattern pattern, Blocks c, long[] rowAddresses);
+
+    /// Compiles and reserves all that the numeric step needs, for a product of about `flops`. The inner blocks
+    /// from `sliceStarts[s]` up to `sliceStarts[s + 1]` are slice `s`.
+    Multiplier prepare(Product product, int[] sliceStarts, long flops);
+
+    /// Sets each block of `c` to `alpha x + beta y`. An operand that lacks the block, or whose factor is 0, counts
+    /// as zero. `c` may be either of them. Reserves nothing.
+    void combine(Blocks c, double alpha, Blocks x, double beta, Blocks y);
+
+    /// Writes the Frobenius norm of each block to the device's array `norms`.
+    void norms(Blocks x, long norms);
+
+    /// For each block row, the sum of the products of the elements of `x` and `y`.
+    double[] rowDots(Blocks x, Blocks y);
+
+    /// For each block row, the largest absolute element.
+    double[] rowMaxima(Blocks x);
+
+    /// For each element row, the sum of its absolute elements.
+    double[] absoluteRowSums(Blocks x);
+
+    /// For each element row, its element on the diagonal of the block in column `diagonalColumns[blockRow]`.
+    double[] diagonal(Blocks x, int[] diagonalColumns);
+
+    /// Carries out `count` moves of the device's array `moves`. Reserves nothing.
+    void move(Moves.Kind kind, long moves, int count);
+}

@@ -1,0 +1,18 @@
+package dev.cannonade.sparse.block.kernel;
+
+import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.Shape;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Which blocks a result has in the rows `firstRow` to `endRow - 1`: those that `product` reaches, and those of
+/// each of `seeds` whose norm is not under `floor`.
+///
+/// @param seeds at most two matrices. With a floor above 0 they have their norms.
+public record BlockPattern(
+        Shape shape, int firstRow, int endRow, @Nullable Product product, List<Blocks> seeds, double floor) {
+    /// The blocks of any of `seeds`, in the rows of the first.
+    public static BlockPattern union(double floor, Blocks... seeds) {
+        return new BlockPattern(seeds[0].shape(), seeds[0].firstRow(), seeds[0].endRow(), null, List.of(seeds), floor);
+    }
+}

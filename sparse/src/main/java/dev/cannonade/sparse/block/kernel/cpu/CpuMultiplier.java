@@ -1,0 +1,195 @@
+package dev.cannonade.sparse.block.kernel.cpu;
+
+import dev.cannonade.core.device.cpu.CpuDevice;
+import dev.cannonade.core.device.cpu.Workers;
+import dev.cannonade.core.memory.Host;
+import dev.cannonade.core.memory.Scope;
+import dev.cannonade.sparse.block.kernel.Multiplier;
+import dev.cannonade.sparse.block.kernel.Product;
+import dev.cannonade.sparse.block.storage.Blocks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/// The numeric step on the CPU.
+///
+/// A strip of B is packed, transposed and scaled by alpha, and stays in the last-level cache while the threads
+/// share out the rows of A. For its row, a thread lists the (A, B) pairs of each C block in the strip, then runs
+/// through each list with the block in registers. The row of A stays in the core's own cache meanwhile.
+final class CpuMultiplier implements Multiplier {
+    /// About what a core of a server has of the last-level cache.
+    private static final long STRIP_BYTES_PER_THREAD = 3L << 19;
+
+    /// Beyond this, the threads share no one cache.
+    private static final long MAX_STRIP_BYTES = 12L << 20;
+
+    private final Workers workers;
+    private final Tiling tiling;
+    private final Product product;
+    private final Blocks a;
+    private final Blocks b;
+    private final int[] sliceStarts;
+    private final List<Strips> slices = new ArrayList<>();
+    private final Scope workspace;
+    private final long packedOffsets;
+    private final long packed;
+
+    /// For each worker: its pairs, and the first pair of each column.
+    private final long[] pairs;
+
+    private final long[] heads;
+
+    /// The blocks of each row of B that lie in the current strip.
+    private final int[] stripStart;
+
+    private final int[] stripEnd;
+
+    CpuMultiplier(CpuDevice device, Tiling tiling, Product product, int[] sliceStarts) {
+        this.tiling = tiling;
+        this.product = product;
+        this.sliceStarts = sliceStarts;
+        workers = device.workers();
+        a = product.a();
+        b = product.b();
+        stripStart = new int[b.shape().rows()];
+        stripEnd = new int[b.shape().rows()];
+        long stripBytes = Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count()));
+        try (Scope scope = new Scope()) {
+            LongUnaryOperator reserve =
+                    bytes -> scope.own(device.memory().allocate(bytes)).address();
+            packedOffsets = reserve.applyAsLong(8L * b.count());
+            for (int slice = 0; slice + 1 < sliceStarts.length; slice++) {
+                slices.add(new Strips(product, sliceStarts[slice], sliceStarts[slice + 1], stripBytes, packedOffsets));
+            }
+            packed = reserve.applyAsLong(
+                    slices.stream().mapToLong(Strips::largestBytes).max().orElseThrow());
+            long mostPairs = Math.min(
+                    slices.stream().mapToLong(Strips::mostBlocks).max().orElseThrow(), longestRow(a) * longestRow(b));
+            pairs = LongStream.generate(() -> reserve.applyAsLong(mostPairs * Pair.BYTES))
+                    .limit(workers.count())
+                    .toArray();
+            heads = LongStream.generate(() -> reserve.applyAsLong(8L * b.shape().cols()))
+                    .limit(workers.count())
+                    .toArray();
+            workspace = scope.move();
+        }
+    }
+
+    private static long longestRow(Blocks blocks) {
+        return IntStream.range(0, blocks.endRow())
+                .map(row -> blocks.end(row) - blocks.start(row))
+                .max()
+                .orElse(0);
+    }
+
+    @Override
+    public void run(Blocks c, int slice, long aBase, long bBase, boolean fresh) {
+        int firstInner = sliceStarts[slice];
+        int endInner = sliceStarts[slice + 1];
+        int rows = c.endRow() - c.firstRow();
+        int[] nextInRow =
+                IntStream.range(c.firstRow(), c.endRow()).map(c::start).toArray();
+        for (int k = firstInner; k < endInner; k++) {
+            stripEnd[k] = b.start(k);
+        }
+        Strips strips = slices.get(slice);
+        for (int strip = 0; strip < strips.count() && c.count() > 0; strip++) {
+            int endCol = strips.end(strip);
+            workers.forEach(endInner - firstInner, (_, first, end) -> {
+                for (int k = firstInner + first; k < firstInner + end; k++) {
+                    pack(k, endCol, bBase);
+                }
+            });
+            workers.forEach(rows, (worker, first, end) -> {
+                for (int i = first; i < end; i++) {
+                    int row = c.firstRow() + i;
+                    int firstBlock = nextInRow[i];
+                    nextInRow[i] = clearHeads(heads[worker], c, firstBlock, c.end(row), endCol);
+                    if (nextInRow[i] > firstBlock) {
+                        listPairs(worker, row, firstInner, endInner, aBase);
+                        multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
+                    }
+                }
+            });
+        }
+    }
+
+    /// Packs the blocks of row `k` of B, from where the last strip ended up to the column `endCol`.
+    private void pack(int k, int endCol, long bBase) {
+        int block = stripEnd[k];
+        stripStart[k] = block;
+        for (int col; block < b.end(k) && (col = Host.getInt(b.colArray(), block)) < endCol; block++) {
+            long from = bBase + Host.getLong(b.addressArray(), block);
+            long to = packed + Host.getLong(packedOffsets, block);
+            Elements.transpose(
+                    to,
+                    product.alpha(),
+                    from,
+                    b.shape().rowSizes()[k],
+                    b.shape().colSizes()[col]);
+        }
+        stripEnd[k] = block;
+    }
+
+    /// Empties the lists of the blocks of C before the column `endCol`, and returns the number of the next block.
+    private static int clearHeads(long heads, Blocks c, int block, int end, int endCol) {
+        long cols = c.colArray();
+        for (int col; block < end && (col = Host.getInt(cols, block)) < endCol; block++) {
+            Host.setLong(heads, col, 0);
+        }
+        return block;
+    }
+
+    /// Walks the row backwards and pushes each pair onto its column's list, so that the lists run forwards.
+    private void listPairs(int worker, int row, int firstInner, int endInner, long aBase) {
+        boolean filtered = product.eps() > 0;
+        double threshold = product.tolerance() / (a.end(row) - a.start(row));
+        long pair = pairs[worker];
+        for (int block = a.end(row) - 1; block >= a.start(row); block--) {
+            int k = Host.getInt(a.colArray(), block);
+            if (k >= firstInner && k < endInner) {
+                long address = aBase + Host.getLong(a.addressArray(), block);
+                double norm = filtered ? Host.getDouble(a.normArray(), block) : 0;
+                pair = push(heads[worker], pair, k, address, address + a.shape().bytes(row, k), norm, threshold);
+            }
+        }
+    }
+
+    private long push(long heads, long pair, int k, long aStart, long aEnd, double aNorm, double threshold) {
+        long cols = b.colArray();
+        long norms = threshold > 0 ? b.normArray() : 0;
+        for (int block = stripStart[k], end = stripEnd[k]; block < end; block++) {
+            if (norms != 0 && aNorm * Host.getDouble(norms, block) < threshold) {
+                continue;
+            }
+            int col = Host.getInt(cols, block);
+            Pair.set(pair, aStart, aEnd, packed + Host.getLong(packedOffsets, block), Host.getLong(heads, col));
+            Host.setLong(heads, col, pair);
+            pair += Pair.BYTES;
+        }
+        return pair;
+    }
+
+    private void multiplyBlocks(long heads, Blocks c, int row, int first, int end, boolean fresh) {
+        int height = c.shape().rowSizes()[row];
+        int[] widths = c.shape().colSizes();
+        long cols = c.colArray();
+        long addresses = c.addressArray();
+        for (int block = first; block < end; block++) {
+            int col = Host.getInt(cols, block);
+            long head = Host.getLong(heads, col);
+            if (head != 0) {
+                tiling.of(height, widths[col]).multiply(head, Host.getLong(addresses, block), fresh);
+            } else if (fresh) {
+                Host.zero(Host.getLong(addresses, block), c.shape().bytes(row, col));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        workspace.close();
+    }
+}

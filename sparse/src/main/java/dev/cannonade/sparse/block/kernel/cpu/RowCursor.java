@@ -1,0 +1,54 @@
+package dev.cannonade.sparse.block.kernel.cpu;
+
+import dev.cannonade.core.memory.Host;
+import dev.cannonade.sparse.block.storage.Blocks;
+
+/// Walks the blocks of one row, from left to right.
+final class RowCursor {
+    private final long cols;
+    private final long addresses;
+    private final int[] colSizes;
+    private final int height;
+    private final int end;
+    private int block;
+
+    RowCursor(Blocks blocks, int row) {
+        cols = blocks.colArray();
+        addresses = blocks.addressArray();
+        colSizes = blocks.shape().colSizes();
+        height = blocks.shape().rowSizes()[row];
+        end = blocks.end(row);
+        block = blocks.start(row) - 1;
+    }
+
+    /// Moves to the next block, if there is one.
+    boolean next() {
+        return ++block < end;
+    }
+
+    /// The address of the block in `col`, or 0. Each call must ask for a later column than the last.
+    long seek(int col) {
+        while (block + 1 < end && Host.getInt(cols, block + 1L) <= col) {
+            if (Host.getInt(cols, ++block) == col) {
+                return address();
+            }
+        }
+        return 0;
+    }
+
+    int number() {
+        return block;
+    }
+
+    int col() {
+        return Host.getInt(cols, block);
+    }
+
+    long address() {
+        return Host.getLong(addresses, block);
+    }
+
+    int length() {
+        return height * colSizes[col()];
+    }
+}

@@ -1,0 +1,74 @@
+package dev.cannonade.sparse.block.kernel.cpu;
+
+import dev.cannonade.core.memory.Host;
+import dev.cannonade.sparse.block.kernel.Product;
+import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.Shape;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/// One slice of B, cut into strips of block columns that each fit the last-level cache once they are packed.
+///
+/// In a packed strip each column's blocks lie end to end, in the order in which a block of C uses them.
+final class Strips {
+    private final int[] starts;
+    private long largestBytes;
+    private long mostBlocks;
+
+    /// Plans the inner blocks `first` to `end - 1`, and writes where each of their blocks lies in its packed strip
+    /// into the array `packedOffsets`.
+    Strips(Product product, int first, int end, long cacheBytes, long packedOffsets) {
+        Blocks b = product.b();
+        Shape shape = b.shape();
+        long cols = b.colArray();
+        long[] columnBytes = new long[shape.cols()];
+        int[] columnBlocks = new int[shape.cols()];
+        for (int k = first; k < end; k++) {
+            for (int block = b.start(k); block < b.end(k); block++) {
+                int col = Host.getInt(cols, block);
+                Host.setLong(packedOffsets, block, columnBytes[col]);
+                columnBytes[col] += shape.bytes(k, col);
+                columnBlocks[col]++;
+            }
+        }
+        long target = Math.ceilDiv(LongStream.of(columnBytes).sum(), product.strips(first, end, cacheBytes));
+        IntStream.Builder cuts = IntStream.builder().add(0);
+        long[] columnOffsets = new long[shape.cols()];
+        long bytes = 0;
+        long blocks = 0;
+        for (int col = 0; col < shape.cols(); col++) {
+            if (bytes >= target && columnBytes[col] > 0) {
+                cuts.add(col);
+                bytes = 0;
+                blocks = 0;
+            }
+            columnOffsets[col] = bytes;
+            bytes += columnBytes[col];
+            blocks += columnBlocks[col];
+            largestBytes = Math.max(largestBytes, bytes);
+            mostBlocks = Math.max(mostBlocks, blocks);
+        }
+        starts = cuts.add(shape.cols()).build().toArray();
+        for (int block = b.start(first); block < b.start(end); block++) {
+            Host.setLong(
+                    packedOffsets, block, Host.getLong(packedOffsets, block) + columnOffsets[Host.getInt(cols, block)]);
+        }
+    }
+
+    int count() {
+        return starts.length - 1;
+    }
+
+    /// The column after the last of a strip.
+    int end(int strip) {
+        return starts[strip + 1];
+    }
+
+    long largestBytes() {
+        return largestBytes;
+    }
+
+    long mostBlocks() {
+        return mostBlocks;
+    }
+}

@@ -1,0 +1,196 @@
+package dev.cannonade.sparse.block.kernel.cpu;
+
+import static java.lang.constant.ConstantDescs.CD_long;
+import static java.lang.constant.ConstantDescs.CD_void;
+
+import dev.cannonade.core.device.cpu.Simd;
+import dev.cannonade.core.memory.Host;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.Label;
+import java.lang.classfile.TypeKind;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.invoke.MethodHandles;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/// Writes the bytecode of a [TileKernel]. The JIT keeps vectors in registers only if each is a local variable of
+/// its own, so every tile shape needs its own method. This is the one that it writes, unrolled over `v` and `j`:
+///
+/// ```
+/// sum[v][j] = load(in + j * inStep + offset(v));
+/// do {
+///     a = pair.a + aShift;  end = pair.aEnd + aShift;  b = pair.b + bShift;  pair = pair.next;
+///     do {
+///         sum[v][j] += load(a + offset(v)) * broadcast(b + 8 * j);
+///         a += aStep;  b += bStep;
+///     } while (a != end);
+/// } while (pair != stop);
+/// store(sum[v][j], out + j * aStep + offset(v));
+/// ```
+final class TileCompiler {
+    private static final Map<List<Integer>, TileKernel> KERNELS = new ConcurrentHashMap<>();
+
+    /// Bounds the offset of the last vector, so that the JIT can drop its bounds check.
+    private static final long OFFSET_MASK = 0xfff;
+
+    // The slots of the arguments of TileKernel.run.
+    private static final int PAIR = 1;
+    private static final int STOP = 3;
+    private static final int A_SHIFT = 5;
+    private static final int B_SHIFT = 7;
+    private static final int A_STEP = 9;
+    private static final int B_STEP = 11;
+    private static final int LAST = 13;
+    private static final int IN = 15;
+    private static final int IN_STEP = 17;
+    private static final int OUT = 19;
+
+    private final CodeBuilder code;
+    private final LaneCode lanes;
+    private final int vectors;
+    private final int[][] sums;
+
+    private TileCompiler(CodeBuilder code, int length, int vectors, int width) {
+        this.code = code;
+        this.vectors = vectors;
+        lanes = new LaneCode(code, length);
+        sums = Stream.generate(this::newColumn).limit(width).toArray(int[][]::new);
+    }
+
+    /// The kernel for `vectors` vectors of `length` doubles down, and `width` columns across.
+    static TileKernel kernel(int length, int vectors, int width) {
+        return KERNELS.computeIfAbsent(List.of(length, vectors, width), _ -> define(length, vectors, width));
+    }
+
+    private static TileKernel define(int length, int vectors, int width) {
+        ClassDesc name = ClassDesc.of(TileKernel.class.getPackageName(), "Tile" + length + "x" + vectors + "x" + width);
+        MethodTypeDesc run = MethodTypeDesc.of(CD_void, Collections.nCopies(10, CD_long));
+        byte[] bytes = ClassFile.of()
+                .build(
+                        name,
+                        type -> type.withFlags(ClassFile.ACC_FINAL)
+                                .withInterfaceSymbols(ClassDesc.of(TileKernel.class.getName()))
+                                .withMethodBody(
+                                        ConstantDescs.INIT_NAME,
+                                        ConstantDescs.MTD_void,
+                                        0,
+                                        code -> code.aload(0)
+                                                .invokespecial(
+                                                        ConstantDescs.CD_Object,
+                                                        ConstantDescs.INIT_NAME,
+                                                        ConstantDescs.MTD_void)
+                                                .return_())
+                                .withMethodBody(
+                                        "run",
+                                        run,
+                                        ClassFile.ACC_PUBLIC,
+                                        code -> new TileCompiler(code, length, vectors, width).write()));
+        try {
+            Simd.module().ifPresent(TileCompiler.class.getModule()::addReads);
+            Class<?> type =
+                    MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass();
+            return type.asSubclass(TileKernel.class).getDeclaredConstructor().newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("a tile kernel could not be defined", e);
+        }
+    }
+
+    private int[] newColumn() {
+        return IntStream.generate(() -> code.allocateLocal(lanes.kind()))
+                .limit(vectors)
+                .toArray();
+    }
+
+    private void write() {
+        code.lload(LAST).loadConstant(OFFSET_MASK).land().lstore(LAST);
+        for (int[] column : sums) {
+            loadColumn(column, IN);
+            advance(IN, IN_STEP);
+        }
+        int a = code.allocateLocal(TypeKind.LONG);
+        int end = code.allocateLocal(TypeKind.LONG);
+        int b = code.allocateLocal(TypeKind.LONG);
+        Label nextPair = code.newBoundLabel();
+        mask(PAIR);
+        pairField(Pair.A).lload(A_SHIFT).ladd().lstore(a);
+        pairField(Pair.A_END).lload(A_SHIFT).ladd().lstore(end);
+        pairField(Pair.B).lload(B_SHIFT).ladd().lstore(b);
+        pairField(Pair.NEXT).lstore(PAIR);
+        Label nextInner = code.newBoundLabel();
+        Label pairDone = code.newLabel();
+        Label listDone = code.newLabel();
+        outerProduct(a, b, listDone);
+        advance(a, A_STEP);
+        advance(b, B_STEP);
+        // A conditional jump backwards would make the JIT keep the result of lcmp for its safepoint.
+        code.lload(a).lload(end).lcmp().ifeq(pairDone).goto_(nextInner).labelBinding(pairDone);
+        code.lload(PAIR).lload(STOP).lcmp().ifeq(listDone).goto_(nextPair).labelBinding(listDone);
+        for (int[] column : sums) {
+            mask(OUT);
+            for (int v = 0; v < vectors; v++) {
+                int vector = v;
+                lanes.store(column[v], () -> address(OUT, vector));
+            }
+            advance(OUT, A_STEP);
+        }
+        code.return_();
+    }
+
+    private void outerProduct(int a, int b, Label exit) {
+        int spareRegisters = Math.max(1, Simd.registers() - vectors * (sums.length + 1));
+        int[] left = newColumn();
+        int right = code.allocateLocal(lanes.kind());
+        loadColumn(left, a);
+        mask(b);
+        for (int j = 0; j < sums.length; j++) {
+            long offset = (long) Double.BYTES * j;
+            if (j > 0 && j % spareRegisters == 0) {
+                // No block lies at so low an address. But the branch ends a basic block, and so keeps the JIT from
+                // loading more elements of B ahead than there are registers for, and spilling sums.
+                code.lload(b).loadConstant(offset).lcmp().ifeq(exit);
+            }
+            lanes.broadcast(right, () -> code.lload(b).loadConstant(offset).ladd());
+            for (int v = 0; v < vectors; v++) {
+                lanes.multiplyAdd(sums[j][v], left[v], right);
+            }
+        }
+    }
+
+    private void loadColumn(int[] column, int pointer) {
+        mask(pointer);
+        for (int v = 0; v < vectors; v++) {
+            int vector = v;
+            lanes.load(column[v], () -> address(pointer, vector));
+        }
+    }
+
+    private void address(int pointer, int vector) {
+        code.lload(pointer);
+        if (vector > 0 && vector == vectors - 1) {
+            code.lload(LAST).ladd();
+        } else {
+            code.loadConstant((long) vector * lanes.bytes()).ladd();
+        }
+    }
+
+    private CodeBuilder pairField(int field) {
+        lanes.pushLong(
+                () -> code.lload(PAIR).loadConstant((long) Long.BYTES * field).ladd());
+        return code;
+    }
+
+    private void mask(int pointer) {
+        code.lload(pointer).loadConstant(Host.ADDRESS_MASK).land().lstore(pointer);
+    }
+
+    private void advance(int pointer, int step) {
+        code.lload(pointer).lload(step).ladd().lstore(pointer);
+    }
+}

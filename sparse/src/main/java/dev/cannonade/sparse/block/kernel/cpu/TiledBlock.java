@@ -1,0 +1,66 @@
+package dev.cannonade.sparse.block.kernel.cpu;
+
+import dev.cannonade.core.memory.Host;
+import java.lang.foreign.Arena;
+import java.util.List;
+
+/// Multiplies into a block of C of one shape, tile by tile.
+final class TiledBlock {
+    /// All tiles work through this much of A and B before any goes on, so that it is read from the first-level
+    /// cache.
+    private static final long CHUNK_BYTES = 24L << 10;
+
+    /// The old values of a tile that has none.
+    private static final long ZEROS = Arena.global().allocate(512, 64).address();
+
+    private final long aStep;
+    private final long bStep;
+    private final long chunkOfA;
+    private final Tile[] tiles;
+
+    /// A register tile: where it starts in the block, and where its last vector starts in it, in elements.
+    record Tile(TileKernel kernel, int row, int col, int last) {}
+
+    TiledBlock(int rows, int cols, List<Tile> tiles) {
+        aStep = (long) Double.BYTES * rows;
+        bStep = (long) Double.BYTES * cols;
+        chunkOfA = CHUNK_BYTES * rows / (rows + cols);
+        this.tiles = tiles.toArray(Tile[]::new);
+    }
+
+    /// Adds the products of the list that starts at `pair` to the block at `c`, or to zero if it is `fresh`.
+    void multiply(long pair, long c, boolean fresh) {
+        do {
+            long stop = tiles.length == 1 ? 0 : chunkEnd(pair);
+            for (Tile tile : tiles) {
+                long aShift = (long) Double.BYTES * tile.row();
+                long out = c + aShift + tile.col() * aStep;
+                long bShift = (long) Double.BYTES * tile.col();
+                long last = (long) Double.BYTES * tile.last();
+                tile.kernel()
+                        .run(
+                                pair,
+                                stop,
+                                aShift,
+                                bShift,
+                                aStep,
+                                bStep,
+                                last,
+                                fresh ? ZEROS : out,
+                                fresh ? 0 : aStep,
+                                out);
+            }
+            pair = stop;
+            fresh = false;
+        } while (pair != 0);
+    }
+
+    private long chunkEnd(long pair) {
+        long bytes = 0;
+        do {
+            bytes += Host.getLong(pair, Pair.A_END) - Host.getLong(pair, Pair.A);
+            pair = Host.getLong(pair, Pair.NEXT);
+        } while (pair != 0 && bytes < chunkOfA);
+        return pair;
+    }
+}

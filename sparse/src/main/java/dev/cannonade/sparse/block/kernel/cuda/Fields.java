@@ -1,0 +1,38 @@
+package dev.cannonade.sparse.block.kernel.cuda;
+
+import dev.cannonade.sparse.block.storage.Blocks;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/// The argument of a kernel: a struct whose fields all have 8 bytes, filled in the order of its declaration.
+final class Fields {
+    private final LongStream.Builder values = LongStream.builder();
+
+    Fields add(long... numbers) {
+        LongStream.of(numbers).forEach(values::add);
+        return this;
+    }
+
+    Fields addReal(double number) {
+        return add(Double.doubleToRawLongBits(number));
+    }
+
+    /// A `Matrix` of `blocks.cuh`. Null gives one whose `rowStart` is null.
+    Fields add(@Nullable Blocks blocks) {
+        return blocks == null
+                ? add(new long[8])
+                : add(
+                        blocks.rowStartArray() - (long) Integer.BYTES * blocks.firstRow(),
+                        blocks.colArray(),
+                        blocks.addressArray(),
+                        blocks.normArray(),
+                        blocks.rowSizeArray(),
+                        blocks.colSizeArray(),
+                        blocks.firstRow(),
+                        blocks.endRow());
+    }
+
+    long[] toArray() {
+        return values.build().toArray();
+    }
+}

@@ -1,0 +1,67 @@
+package dev.cannonade.sparse.block.storage;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/// A list of distinct places of local blocks, in any order, on the host.
+public record Places(int[] rows, int[] cols) {
+    /// Room for `count` places.
+    public static Places allocate(int count) {
+        return new Places(new int[count], new int[count]);
+    }
+
+    /// The lists, one after the other.
+    public static Places concat(List<Places> parts) {
+        Places all = allocate(
+                Blocks.checkCount(parts.stream().mapToLong(Places::count).sum()));
+        int at = 0;
+        for (Places part : parts) {
+            System.arraycopy(part.rows, 0, all.rows, at, part.count());
+            System.arraycopy(part.cols, 0, all.cols, at, part.count());
+            at += part.count();
+        }
+        return all;
+    }
+
+    /// The number of places.
+    public int count() {
+        return rows.length;
+    }
+
+    /// The indices of the places, by row and then by column, in linear time.
+    public int[] order(Shape shape) {
+        int[] byCol = sortedBy(cols, shape.cols(), IntStream.range(0, count()).toArray());
+        return sortedBy(rows, shape.rows(), byCol);
+    }
+
+    /// Sorts `items` by `keys[item]`, which are below `limit`, and keeps the order of equals.
+    public static int[] sortedBy(int[] keys, int limit, int[] items) {
+        int[] next = starts(keys, limit);
+        int[] sorted = new int[items.length];
+        for (int item : items) {
+            sorted[next[keys[item]]++] = item;
+        }
+        return sorted;
+    }
+
+    /// Where each key below `limit` starts once `keys` are sorted, and last their number.
+    public static int[] starts(int[] keys, int limit) {
+        int[] starts = new int[limit + 1];
+        for (int key : keys) {
+            starts[key + 1]++;
+        }
+        for (int key = 0; key < limit; key++) {
+            starts[key + 1] += starts[key];
+        }
+        return starts;
+    }
+
+    /// Where each block starts, in bytes, when they lie end to end in this order; and last their total.
+    public long[] offsets(Shape shape) {
+        long[] offsets = new long[count() + 1];
+        for (int place = 0; place < count(); place++) {
+            offsets[place + 1] = offsets[place] + shape.bytes(rows[place], cols[place]);
+        }
+        return offsets;
+    }
+}

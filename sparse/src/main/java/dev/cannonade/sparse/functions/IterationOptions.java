@@ -1,0 +1,78 @@
+package dev.cannonade.sparse.functions;
+
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/// The filter and the limits of an iteration. Immutable.
+public final class IterationOptions {
+    /// A filter of 1e-6, at most 100 steps, and tiny blocks merged.
+    public static final IterationOptions DEFAULT = new IterationOptions(1e-6, 100, true, _ -> {});
+
+    /// Rounding keeps a squared relative error from falling much further.
+    private static final double FINEST_TOLERANCE = 1e-16;
+
+    private final double filter;
+    private final int maxSteps;
+    private final boolean blockMerging;
+    private final Consumer<? super IterationStep> listener;
+
+    private IterationOptions(
+            double filter, int maxSteps, boolean blockMerging, Consumer<? super IterationStep> listener) {
+        this.filter = filter;
+        this.maxSteps = maxSteps;
+        this.blockMerging = blockMerging;
+        this.listener = listener;
+    }
+
+    /// The threshold of every product, from 0 to below 1. An iteration ends with the step whose squared error is
+    /// under it.
+    public IterationOptions withFilter(double eps) {
+        if (!(eps >= 0 && eps < 1)) {
+            throw new IllegalArgumentException("the filter must be 0 or more and below 1, not " + eps);
+        }
+        return new IterationOptions(eps, maxSteps, blockMerging, listener);
+    }
+
+    /// The steps after which an iteration gives up.
+    public IterationOptions withMaxSteps(int steps) {
+        if (steps < 1) {
+            throw new IllegalArgumentException("an iteration needs 1 step or more, not " + steps);
+        }
+        return new IterationOptions(filter, steps, blockMerging, listener);
+    }
+
+    /// Whether tiny neighbouring blocks are merged for the length of the iteration. That is several times faster,
+    /// unless neighbours in the matrix are far apart in space: then it only adds zeros. Results keep their
+    /// blocking.
+    public IterationOptions withBlockMerging(boolean merge) {
+        return new IterationOptions(filter, maxSteps, merge, listener);
+    }
+
+    /// Has `listener` called after each step, on the ranks that set it.
+    public IterationOptions withListener(Consumer<? super IterationStep> listener) {
+        return new IterationOptions(filter, maxSteps, blockMerging, Objects.requireNonNull(listener));
+    }
+
+    /// The threshold of every product.
+    public double filter() {
+        return filter;
+    }
+
+    /// The steps after which an iteration gives up.
+    public int maxSteps() {
+        return maxSteps;
+    }
+
+    /// Whether tiny blocks are merged.
+    public boolean blockMerging() {
+        return blockMerging;
+    }
+
+    double tolerance() {
+        return Math.max(filter, FINEST_TOLERANCE);
+    }
+
+    Consumer<? super IterationStep> listener() {
+        return listener;
+    }
+}

@@ -1,0 +1,10 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Block-sparse matrices, their products and their functions.
+@NullMarked
+module dev.cannonade.sparse {
+    requires transitive dev.cannonade.comm;
+
+    exports dev.cannonade.sparse.block;
+    exports dev.cannonade.sparse.functions;
+}

@@ -1,0 +1,46 @@
+// The index of a local block-sparse matrix, and the order of a block's values on the GPU.
+//
+// A block is cut into strips of 4 columns, the last one narrower. The strips follow each other, and each is stored
+// row by row. Nothing is padded. A tensor-core fragment, 8 x 4 of A or 4 x 8 of B, is then one or two contiguous
+// runs, so the same stored block serves as A, B and C with no repacking.
+
+typedef long long i64;
+
+#define THREADS 256
+#define ALL_LANES 0xffffffffu
+
+struct Matrix {
+  const int* rowStart;  // indexed by local row, from firstRow to endRow; null if there is no matrix
+  int* col;
+  i64* address;
+  const double* norm;  // null if unknown
+  const int* rowSize;
+  const int* colSize;
+  i64 firstRow;
+  i64 endRow;
+};
+
+__device__ __forceinline__ int element(int row, int col, int rows, int cols) {
+  int strip = col & ~3;
+  return strip * rows + row * min(4, cols - strip) + (col & 3);
+}
+
+// The first place from `low` up to `high` whose value is `value` or more.
+__device__ __forceinline__ int lowerBound(const int* __restrict__ sorted, int low, int high, int value) {
+  while (low < high) {
+    int middle = low + (high - low) / 2;
+    if (__ldg(sorted + middle) < value) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+// The values of a block, or null if it is absent.
+__device__ __forceinline__ double* findBlock(const Matrix& m, int row, int col) {
+  int end = m.rowStart[row + 1];
+  int block = lowerBound(m.col, m.rowStart[row], end, col);
+  return block < end && m.col[block] == col ? (double*)m.address[block] : nullptr;
+}

@@ -1,0 +1,135 @@
+package dev.cannonade.sparse.block;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cannonade.comm.Context;
+import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.device.cpu.Simd;
+import dev.cannonade.core.testing.Environment;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/// Reaches the variants and the limits of the tuned kernels, which small random products do not.
+@Timeout(300)
+class KernelTest {
+    private static void assertProduct(
+            Context context, long seed, Blocking m, Blocking k, Blocking n, double occupancy) {
+        SplittableRandom random = new SplittableRandom(seed);
+        Reference a = Reference.random(random, m, k, occupancy, 2);
+        Reference b = Reference.random(random, k, n, occupancy, 2);
+        Reference old = Reference.random(random, m, n, 0.3, 0);
+        MultiplyOptions options = MultiplyOptions.DEFAULT
+                .withAlpha(-1.5)
+                .withBeta((double) (seed % 2))
+                .withFilter(0.01);
+        try (BlockSparseMatrix c = old.build(context)) {
+            c.multiply(a.build(context), b.build(context), options);
+            old.multiply(a, b, options).c().assertMatches(c, 1e-11);
+        }
+    }
+
+    private static void everySize(Context context, int largest) {
+        Blocking all = Blocking.of(IntStream.rangeClosed(1, largest).toArray());
+        assertProduct(context, 1, all, Blocking.of(1, 2, 3, 4, 7, 9), all, 0.8);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CPU", "GPU"})
+    void everyBlockSizeUpTo50AndSomeLargeOnes(DeviceKind device) {
+        Draw.on(device).run(1, context -> {
+            everySize(context, 50);
+            assertProduct(context, 2, Blocking.of(65, 130, 3), Blocking.of(200, 33, 64), Blocking.of(97, 1, 64), 1);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {64, 128, 256, 512})
+    void everyVectorWidthUpToTheHardwares(int bits) {
+        int allowed = Math.min(bits, Double.SIZE * Simd.lanes());
+        Environment.withSetting(
+                "vector-bits",
+                Integer.toString(allowed),
+                () -> Draw.on(DeviceKind.CPU).run(1, context -> everySize(context, 19)));
+    }
+
+    @Test
+    void theGpuWithoutTensorCores() {
+        Environment.withSetting(
+                "tensor-cores",
+                "false",
+                () -> specialised(context -> {
+                    assertProduct(context, 3, Blocking.of(13, 5, 5), Blocking.of(13, 5, 2), Blocking.of(23, 23), 1);
+                }));
+    }
+
+    @Test
+    void gpuKernelsCompiledForTheirBlockSizes() {
+        specialised(context -> {
+            for (Blocking sizes : List.of(
+                    Blocking.of(23), Blocking.of(32), Blocking.of(13, 5, 5), Blocking.of(5), Blocking.of(50, 4))) {
+                Blocking ragged = sizes.repeatTo(411);
+                assertProduct(context, sizes.length(), ragged, ragged, ragged, 0.5);
+            }
+        });
+    }
+
+    private static void specialised(Consumer<Context> test) {
+        Environment.withSetting(
+                "specialise-flops", "0", () -> Draw.on(DeviceKind.GPU).run(1, test));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CPU", "GPU"})
+    void longRowsAndOperandsLargerThanTheCache(DeviceKind device) {
+        Draw.on(device).run(1, context -> {
+            assertProduct(
+                    context,
+                    4,
+                    Blocking.of(5, 1, 13),
+                    Blocking.of(2, 1).repeat(700),
+                    Blocking.of(3).repeat(70),
+                    0.9);
+            assertProduct(
+                    context,
+                    6,
+                    Blocking.of(5, 1),
+                    Blocking.of(23).repeat(300),
+                    Blocking.of(23).repeat(40),
+                    0.8);
+        });
+    }
+
+    /** More block columns than the GPU's symbolic kernel marks at a time. */
+    @ParameterizedTest
+    @EnumSource(names = {"CPU", "GPU"})
+    void aVeryLargeAndVerySparseSquare(DeviceKind device) {
+        int n = 300_000;
+        int[] offsets = {1, 40, 270_000};
+        Draw.on(device).run(1, context -> {
+            Blocking ones = Blocking.of(1).repeat(n);
+            BlockBuilder a = BlockSparseMatrix.builder(context, ones, ones);
+            BlockBuilder expected = BlockSparseMatrix.builder(context, ones, ones);
+            for (int i = 0; i < n; i++) {
+                for (int first : offsets) {
+                    int k = (i + first) % n;
+                    a.addElement(i, k, 1 + i % 7);
+                    for (int second : offsets) {
+                        expected.addElement(i, (k + second) % n, (1 + i % 7) * (1 + k % 7));
+                    }
+                }
+            }
+            BlockSparseMatrix matrix = a.build();
+            BlockSparseMatrix square = matrix.times(matrix);
+            assertThat(square.blockCount()).isEqualTo(6L * n);
+            square.add(-1, expected.build());
+            assertThat(square.maxNorm()).isZero();
+        });
+    }
+}
