@@ -1,0 +1,94 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.formats.BlockSizesReader;
+import dev.cannonade.core.formats.Entries;
+import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.core.formats.LongIndex;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.sparse.block.Blocking;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// What `--blocks` says: sizes that repeat, or the sizes of all blocks.
+///
+/// @param file the file that lists all blocks, or null if they repeat
+record BlockSizes(Blocking sizes, @Nullable Path file) {
+    static final String HELP = "Block sizes: a list such as 13,5,5 that repeats, or a file with every size.";
+
+    /// A product of two tiny blocks costs about as much as this many multiply-adds in a large one.
+    private static final int PRODUCT_OVERHEAD = 300;
+
+    private static final int SAMPLED_ENTRIES = 1 << 20;
+    private static final int[] CANDIDATES = {1, 2, 4, 8, 16, 32};
+
+    /// Reads the option. Collective.
+    static BlockSizes parse(Job job, String option) {
+        if (!option.matches("[-+\\d,\\s]*")) {
+            Path file = Path.of(option);
+            return new BlockSizes(
+                    Blocking.of(job.onFirstRank("read block sizes", () -> BlockSizesReader.read(file))), file);
+        }
+        try {
+            return new BlockSizes(
+                    Blocking.of(Stream.of(option.split(",", -1))
+                            .mapToInt(Spelling::parseCount)
+                            .toArray()),
+                    null);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("--blocks: " + e.getMessage(), e);
+        }
+    }
+
+    /// The option if it was given, or else the one size that promises the fastest product of these files.
+    /// Collective.
+    static BlockSizes parseOrChoose(Job job, @Nullable String option, Path... files) {
+        if (option != null) {
+            return parse(job, option);
+        }
+        int[] chosen = job.onFirstRank("choose block size", () -> {
+            List<Entries> samples = Stream.of(files).map(BlockSizes::sample).toList();
+            return IntStream.of(CANDIDATES)
+                    .boxed()
+                    .sorted(Comparator.comparingDouble(size -> cost(samples, size)))
+                    .limit(1)
+                    .mapToInt(size -> size)
+                    .toArray();
+        });
+        job.report().put("block_size", chosen[0]);
+        return new BlockSizes(Blocking.of(chosen), null);
+    }
+
+    private static Entries sample(Path file) {
+        try (EntryReader reader = EntryReader.open(file)) {
+            Entries entries = new Entries();
+            reader.read(entries, SAMPLED_ENTRIES);
+            return entries;
+        }
+    }
+
+    /// The block products grow as the blocks of one operand times those of the other, over the inner blocks.
+    private static double cost(List<Entries> samples, int size) {
+        double cost = size * (Math.pow(size, 3) + PRODUCT_OVERHEAD);
+        for (Entries entries : samples) {
+            LongIndex blocks = new LongIndex();
+            IntStream.range(0, entries.size())
+                    .forEach(e -> blocks.add(LongIndex.pair(entries.row(e) / size, entries.col(e) / size)));
+            cost *= Math.pow(Math.max(1, blocks.size()), 2.0 / samples.size());
+        }
+        return cost;
+    }
+
+    /// The blocking of a dimension, which `what` names in an error.
+    Blocking over(int length, String what) {
+        if (file != null && sizes.length() != length) {
+            throw new InvalidInputException("the blockings do not match: the sizes in %s add up to %d, but %s is %d"
+                    .formatted(file, sizes.length(), what, length));
+        }
+        return sizes.repeatTo(length);
+    }
+}

@@ -1,0 +1,128 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.sparse.block.BlockSparseMatrix;
+import dev.cannonade.sparse.functions.DensityOptions;
+import dev.cannonade.sparse.functions.DensityResult;
+import dev.cannonade.sparse.functions.DensitySolver;
+import dev.cannonade.sparse.functions.IterationOptions;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/// Finds a density matrix by purification.
+@Command(
+        name = "density",
+        description = "Find the density matrix of an overlap and a Hamiltonian. With no input, of 64 water molecules.",
+        footer = "%nExample: cannonade density --overlap S.mtx --hamiltonian H.mtx --occupied 512 --blocks 4,1,1")
+final class DensityCommand extends JobCommand {
+    private static final int DEFAULT_TILING = 2;
+
+    @Option(
+            names = "--water",
+            paramLabel = "N",
+            description = "Use N x N x N built-in cells of 8 water molecules. Default: 2.")
+    private @Nullable Integer water;
+
+    @Option(names = "--overlap", paramLabel = "S", description = "The overlap matrix.")
+    private @Nullable Path overlap;
+
+    @Option(names = "--hamiltonian", paramLabel = "H", description = "The Hamiltonian.")
+    private @Nullable Path hamiltonian;
+
+    @Option(names = "--occupied", paramLabel = "K", description = "The number of occupied states.")
+    private @Nullable Integer occupied;
+
+    @Option(names = "--blocks", paramLabel = "B", description = BlockSizes.HELP + " Default: chosen from the matrices.")
+    private @Nullable String blocks;
+
+    @Option(names = "--filter", paramLabel = "EPS", description = "The threshold of every product. Default: 1e-6.")
+    private double filter = IterationOptions.DEFAULT.filter();
+
+    @Option(
+            names = "--max-steps",
+            paramLabel = "N",
+            description = "The steps after which an iteration gives up. Default: 100.")
+    private int maxSteps = IterationOptions.DEFAULT.maxSteps();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Write the density matrix as Matrix Market.")
+    private @Nullable Path output;
+
+    private record Problem(BlockSparseMatrix s, BlockSparseMatrix h, int occupied) {}
+
+    private record Solved(DensityResult result, int multiplies, long flops) {}
+
+    @Override
+    void run(Job job) {
+        DensityOptions options = DensityOptions.DEFAULT.withIteration(IterationOptions.DEFAULT
+                .withFilter(filter)
+                .withMaxSteps(maxSteps)
+                .withListener(step -> job.progress().show(step.toString())));
+        job.checkWritable(output);
+        Problem problem = overlap == null && hamiltonian == null ? tileWater(job) : readFiles(job);
+        List<Solved> outcome = new ArrayList<>();
+        double seconds = job.seconds(() -> outcome.add(solve(problem, options)));
+        Solved solved = outcome.getFirst();
+        BlockSparseMatrix density = solved.result().density();
+
+        Report report = job.report();
+        report.put("n", density.rowBlocking().length());
+        report.put("band_energy", solved.result().bandEnergy());
+        report.put("chemical_potential", solved.result().chemicalPotential());
+        report.put("trace_ps", density.dot(problem.s()));
+        report.put("idempotency_error", solved.result().idempotencyError());
+        report.put("occupancy", density.occupancy());
+        report.put("multiplies", solved.multiplies());
+        job.reportRate(seconds, solved.flops());
+        MatrixFile.write(job, density, output);
+    }
+
+    private static Solved solve(Problem problem, DensityOptions options) {
+        try (DensitySolver solver = DensitySolver.of(problem.s(), options)) {
+            return new Solved(solver.solve(problem.h(), problem.occupied()), solver.multiplies(), solver.flops());
+        }
+    }
+
+    private Problem tileWater(Job job) {
+        if (blocks != null) {
+            throw new IllegalArgumentException(
+                    "--blocks goes with --overlap and --hamiltonian; the built-in water has one block a molecule");
+        }
+        WaterBox box = new WaterBox(Objects.requireNonNullElse(water, DEFAULT_TILING));
+        int states = checkOccupied(Objects.requireNonNullElse(occupied, box.occupied()), box.order());
+        job.progress().show("tiling the water cell");
+        return new Problem(box.build(job.context(), "S"), box.build(job.context(), "H"), states);
+    }
+
+    private Problem readFiles(Job job) {
+        if (overlap == null || hamiltonian == null || occupied == null || water != null) {
+            throw new IllegalArgumentException(
+                    "give either --water, or all of --overlap, --hamiltonian and --occupied");
+        }
+        MatrixFile s = MatrixFile.inspect(job, overlap);
+        MatrixFile h = MatrixFile.inspect(job, hamiltonian);
+        if (s.rows() != s.cols() || h.rows() != s.rows() || h.cols() != s.rows()) {
+            throw new InvalidInputException(
+                    "the overlap %s and the Hamiltonian %s must be square and of one size".formatted(s, h));
+        }
+        int states = checkOccupied(occupied, s.rows());
+        BlockSizes sizes = BlockSizes.parseOrChoose(job, blocks, s.path(), h.path());
+        return new Problem(s.read(job, sizes), h.read(job, sizes), states);
+    }
+
+    private static int checkOccupied(int states, int order) {
+        if (states < 1 || states > order) {
+            throw new IllegalArgumentException(
+                    "--occupied is %d, but it must be from 1 to %d, the order of the matrices"
+                            .formatted(states, order));
+        }
+        return states;
+    }
+}

@@ -1,0 +1,78 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.comm.Context;
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.collective.ArrayKind;
+import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.formats.AtomicFile;
+import dev.cannonade.core.formats.FileErrors;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// What a command works with on one rank.
+record Job(Context context, Report report, Progress progress) {
+    /// Warm-up goes on until the JIT has had this long, or for this many runs.
+    private static final double WARM_UP_SECONDS = 1.5;
+
+    private static final int MAX_WARM_UPS = 30;
+
+    /// The wall time of `work`, to the end of the slowest rank with its device idle. Collective.
+    double seconds(Runnable work) {
+        context.barrier();
+        long start = System.nanoTime();
+        work.run();
+        RankContext.of(context).hardware().compute().finish();
+        return context.allReduce((System.nanoTime() - start) / 1e9, Reduction.MAX);
+    }
+
+    /// The best of `repetitions` results of `timedRun`, after warm-up. Collective.
+    double bestSeconds(int repetitions, DoubleSupplier timedRun) {
+        progress.show("warming up");
+        double spent = 0;
+        for (int run = 0; run < MAX_WARM_UPS && spent < WARM_UP_SECONDS; run++) {
+            spent += timedRun.getAsDouble();
+        }
+        double best = Double.POSITIVE_INFINITY;
+        for (int run = 1; run <= repetitions; run++) {
+            progress.show("repetition " + run + " of " + repetitions);
+            best = Math.min(best, timedRun.getAsDouble());
+        }
+        return best;
+    }
+
+    /// Has rank 0 do `work`, and gives every rank its result or its error. Collective.
+    int[] onFirstRank(String name, Supplier<int[]> work) {
+        return RankContext.of(context).collective(name, operation -> {
+            operation.check(() -> {});
+            return operation
+                    .all()
+                    .broadcast(
+                            ArrayKind.INTS, operation.obtain(() -> context.rank() == 0 ? work.get() : new int[0]), 0);
+        });
+    }
+
+    /// Fails now, and not after hours of work, if `file` cannot be written. Collective.
+    void checkWritable(@Nullable Path file) {
+        onFirstRank("check output", () -> {
+            // Opening a pipe would end its reader.
+            if (file != null && (!Files.exists(file) || Files.isRegularFile(file) || Files.isDirectory(file))) {
+                try {
+                    new AtomicFile(file).close();
+                } catch (IOException e) {
+                    throw FileErrors.writing(file, e);
+                }
+            }
+            return new int[0];
+        });
+    }
+
+    /// Reports the time and rate of an operation.
+    void reportRate(double seconds, long flops) {
+        report.put("seconds", seconds);
+        report.put("gflops", flops / seconds / 1e9);
+    }
+}

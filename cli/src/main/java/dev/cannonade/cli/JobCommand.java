@@ -1,0 +1,63 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.OutputException;
+import dev.cannonade.core.settings.Spelling;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/// A command that runs on every rank, and that rank 0 reports on.
+abstract class JobCommand implements Callable<Integer> {
+    @Mixin
+    private final JobOptions options = new JobOptions();
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    /// Does the work of one rank.
+    abstract void run(Job job);
+
+    @Override
+    public final Integer call() {
+        CommandLine line = Objects.requireNonNull(spec).commandLine();
+        AtomicInteger status = new AtomicInteger();
+        options.launch(context -> {
+            Report report = new Report();
+            try (Progress progress = new Progress(line.getErr(), context.rank() == 0)) {
+                run(new Job(context, report, progress));
+            }
+            String timings = options.timings() ? context.timingReport() : "";
+            report.put("ranks", context.size());
+            report.put("backend", Spelling.choice(context.backend()));
+            report.put("device", Spelling.choice(context.device()));
+            report.put("hardware", RankContext.of(context).hardware().description());
+            report.put("peak_bytes", context.allReduce(new long[] {context.peakBytes()}, Reduction.MAX)[0]);
+            if (context.rank() == 0) {
+                print(line, report, timings);
+            }
+            status.set(report.failures().isEmpty() ? 0 : Main.FAILED);
+        });
+        return status.get();
+    }
+
+    private void print(CommandLine line, Report report, String timings) {
+        line.getOut().println(options.json() ? report.json() : report.text());
+        if (!timings.isEmpty()) {
+            (options.json() ? line.getErr() : line.getOut())
+                    .append('\n')
+                    .append(timings)
+                    .flush();
+        }
+        report.failures().forEach(failure -> line.getErr().println("cannonade: " + failure));
+        if (line.getOut().checkError() || System.out.checkError()) {
+            throw new OutputException("the result could not be written to standard output");
+        }
+    }
+}

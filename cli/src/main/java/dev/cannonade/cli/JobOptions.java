@@ -1,0 +1,107 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.comm.Context;
+import dev.cannonade.comm.Transport;
+import dev.cannonade.comm.launch.Launcher;
+import dev.cannonade.comm.runtime.ContextOptions;
+import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.settings.Settings;
+import dev.cannonade.core.settings.Spelling;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/// The options of every command.
+final class JobOptions {
+    @Option(
+            names = "--ranks",
+            paramLabel = "N",
+            description = "Run N ranks as threads of this process. Not under mpirun.")
+    private @Nullable Integer ranks;
+
+    @Option(
+            names = "--threads",
+            paramLabel = "T",
+            description = "Threads of each rank. Default: its share of the cores.")
+    private @Nullable Integer threads;
+
+    @Option(names = "--device", paramLabel = "KIND", description = "auto, cpu or gpu. Default: auto.")
+    private @Nullable String device;
+
+    @Option(
+            names = "--transport",
+            paramLabel = "KIND",
+            description = "How GPU data travels: auto, host or direct. Default: auto.")
+    private @Nullable String transport;
+
+    @Option(names = "--gpu-affinity", paramLabel = "LIST", description = "The GPU of each rank of a node, as 0:1:2:3.")
+    private @Nullable String gpuAffinity;
+
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            description = "Memory budget of each rank, as 8G. Default: its share of the node or card.")
+    private @Nullable String memory;
+
+    @Option(
+            names = "--timings",
+            description = "Show each step's calls, time, flops and bytes, and their spread over the ranks.")
+    private boolean timings;
+
+    @Option(names = "--json", description = "Print one JSON object on standard output, and all else on standard error.")
+    private boolean json;
+
+    boolean timings() {
+        return timings;
+    }
+
+    boolean json() {
+        return json;
+    }
+
+    /// Runs `program` on every rank that this process holds.
+    void launch(Consumer<Context> program) {
+        Context.Builder builder = builder();
+        Optional<Integer> threadRanks =
+                Optional.ofNullable(ranks).or(() -> Settings.get("ranks", Spelling::parseCount));
+        Launcher launcher = Launcher.detect(System.getenv());
+        if (threadRanks.isEmpty()) {
+            try (Context context = builder.open()) {
+                program.accept(context);
+            }
+        } else if (launcher.startedSeveral()) {
+            throw new IllegalArgumentException(
+                    "--ranks makes ranks out of threads, but %s says that a launcher started %d processes, each of which would do the whole job; drop one or the other"
+                            .formatted(launcher.variable(), launcher.ranks()));
+        } else {
+            builder.run(threadRanks.get(), program);
+        }
+    }
+
+    private Context.Builder builder() {
+        Context.Builder builder = Context.builder();
+        apply("--threads", threads, builder::threads);
+        apply("--device", device, text -> builder.device(Spelling.parseChoice(DeviceKind.class, text)));
+        apply("--transport", transport, text -> builder.transport(Spelling.parseChoice(Transport.class, text)));
+        apply("--gpu-affinity", gpuAffinity, text -> builder.gpuAffinity(ContextOptions.parseGpuAffinity(text)));
+        apply("--memory", memory, text -> builder.memory(Spelling.parseBytes(text)));
+        return timings ? builder.timings(true) : builder;
+    }
+
+    /// Uses the value of an option if it was given, and names the option if it is refused.
+    static <T> void apply(String option, @Nullable T value, Consumer<T> use) {
+        try {
+            Optional.ofNullable(value).ifPresent(use);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(option + ": " + e.getMessage(), e);
+        }
+    }
+
+    static int atLeast(String option, int value, int least) {
+        if (value < least) {
+            throw new IllegalArgumentException("%s must be %d or more, not %d".formatted(option, least, value));
+        }
+        return value;
+    }
+}

@@ -1,0 +1,98 @@
+package dev.cannonade.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cannonade.core.CannonadeException;
+import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.OutputException;
+import java.io.PrintWriter;
+import java.util.Objects;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/// The `cannonade` command.
+@Command(
+        name = "cannonade",
+        description = "Distributed sparse and dense linear algebra, on CPUs and GPUs.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        sortOptions = false,
+        subcommands = {DensityCommand.class, MultiplyCommand.class, PerfCommand.class, InfoCommand.class})
+public final class Main {
+    /// A computation or a check failed.
+    static final int FAILED = 1;
+
+    /// The input or the usage is wrong.
+    static final int BAD_INPUT = 2;
+
+    private Main() {}
+
+    /// Runs a command and exits with its status.
+    public static void main(String[] args) {
+        System.setProperty("java.util.logging.SimpleFormatter.format", "cannonade: %5$s%n");
+        loadVectorApi();
+        System.exit(run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), args));
+    }
+
+    static int run(PrintWriter out, PrintWriter err, String... args) {
+        return new CommandLine(new Main())
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((e, _) -> explain(err, e))
+                .setExecutionExceptionHandler((e, _, _) -> explain(err, e))
+                .execute(args);
+    }
+
+    /// With `--add-modules`, every rank prints a warning about incubator modules that no flag turns off. So the
+    /// launcher lets this class load the module itself. If that is not allowed, the library says what to add.
+    private static void loadVectorApi() {
+        try {
+            Class.forName("jdk.internal.module.Modules")
+                    .getMethod("loadModule", String.class)
+                    .invoke(null, "jdk.incubator.vector");
+        } catch (ReflectiveOperationException e) {
+            System.getLogger("dev.cannonade")
+                    .log(System.Logger.Level.DEBUG, "the Vector API is left to --add-modules", e);
+        }
+    }
+
+    private static int explain(PrintWriter err, Exception failure) {
+        int status = switch (failure) {
+            case ParameterException _,
+                    IllegalArgumentException _,
+                    IllegalStateException _,
+                    InvalidInputException _,
+                    OutputException _ -> BAD_INPUT;
+            default -> FAILED;
+        };
+        String sentence = switch (failure) {
+            case ParameterException usage ->
+                "%s; see '%s --help'"
+                        .formatted(
+                                usage.getMessage(),
+                                usage.getCommandLine().getCommandSpec().qualifiedName());
+            case CannonadeException _, IllegalArgumentException _, IllegalStateException _ -> failure.getMessage();
+            default ->
+                "this is a bug, please report it: " + failure + " at "
+                        + Stream.of(failure.getStackTrace()).limit(4).toList();
+        };
+        err.println("cannonade: " + sentence);
+        return status;
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "cannonade "
+                        + Objects.requireNonNullElse(
+                                Main.class.getPackage().getImplementationVersion(), "(not packaged)")
+            };
+        }
+    }
+}

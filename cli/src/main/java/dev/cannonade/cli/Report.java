@@ -1,0 +1,76 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.core.settings.Spelling;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/// The result of a command, as JSON or as text. Values are numbers, strings, booleans, lists and maps.
+final class Report {
+    private final Map<String, Object> values = new LinkedHashMap<>();
+    private final List<String> failures = new ArrayList<>();
+
+    void put(String key, Object value) {
+        values.put(key, value);
+    }
+
+    /// Notes a failed check. The result is still printed, and the status is 1.
+    void fail(String sentence) {
+        failures.add(sentence);
+    }
+
+    List<String> failures() {
+        return failures;
+    }
+
+    String json() {
+        return json(values);
+    }
+
+    String text() {
+        return values.entrySet().stream()
+                .map(entry -> Spelling.format("%-18s %s", entry.getKey(), forPeople(entry.getKey(), entry.getValue())))
+                .collect(Collectors.joining("\n"));
+    }
+
+    private static String forPeople(String key, Object value) {
+        return switch (value) {
+            case Long bytes when key.contains("bytes") -> Spelling.bytes(bytes);
+            case Double rough
+            when Set.of("seconds", "gflops", "occupancy", "idempotency_error").contains(key) ->
+                Spelling.format(rough >= 1e4 ? "%.0f" : "%.4g", rough);
+            default -> value.toString();
+        };
+    }
+
+    private static String json(Object value) {
+        return switch (value) {
+            case Map<?, ?> map ->
+                map.entrySet().stream()
+                        .map(entry -> quote(String.valueOf(entry.getKey())) + ": "
+                                + json(Objects.requireNonNull(entry.getValue())))
+                        .collect(Collectors.joining(", ", "{", "}"));
+            case List<?> list ->
+                list.stream()
+                        .map(item -> json(Objects.requireNonNull(item)))
+                        .collect(Collectors.joining(", ", "[", "]"));
+            case Double real when !Double.isFinite(real) -> quote(real.toString());
+            case Number _, Boolean _ -> value.toString();
+            default -> quote(value.toString());
+        };
+    }
+
+    private static String quote(String text) {
+        StringBuilder quoted = new StringBuilder("\"");
+        text.chars()
+                .forEach(c -> quoted.append(
+                        c == '"' || c == '\\'
+                                ? "\\" + (char) c
+                                : c < ' ' ? "\\u%04x".formatted(c) : Character.toString(c)));
+        return quoted.append('"').toString();
+    }
+}

@@ -1,0 +1,89 @@
+package dev.cannonade.cli;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/// Holds the rules of docs/architecture.md.
+class ArchitectureTest {
+    static final JavaClasses SOURCE = new ClassFileImporter()
+            .withImportOption(location -> !location.contains("test-classes") && !location.contains("-tests.jar"))
+            .importPackages("dev.cannonade");
+
+    private static String[] packages(String... names) {
+        return Stream.of(names).map(name -> "dev.cannonade." + name).toArray(String[]::new);
+    }
+
+    private static void onlyIn(String[] users, String... used) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(users)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(used)
+                .check(SOURCE);
+    }
+
+    @Test
+    void modulesDependOnlyDownwards() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("core")
+                .definedBy(packages("core.."))
+                .layer("comm")
+                .definedBy(packages("comm.."))
+                .layer("sparse")
+                .definedBy(packages("sparse.."))
+                .layer("cli")
+                .definedBy(packages("cli.."))
+                .whereLayer("core")
+                .mayNotAccessAnyLayer()
+                .whereLayer("comm")
+                .mayOnlyAccessLayers("core")
+                .whereLayer("sparse")
+                .mayOnlyAccessLayers("core", "comm")
+                .check(SOURCE);
+    }
+
+    @Test
+    void nativeLibrariesStayBehindTheirBindings() {
+        onlyIn(packages("core.device.cuda"), "jcuda..");
+        onlyIn(packages("core..", "comm.."), packages("core.natives"));
+        onlyIn(packages("comm.."), packages("comm.backend.."));
+    }
+
+    @Test
+    void algorithmsDoNotKnowTheirDevice() {
+        onlyIn(packages("core..", "comm..", "sparse.block.kernel.."), packages("core.device.cpu", "core.device.cuda"));
+        onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "sparse.block.kernel.cuda"));
+    }
+
+    @Test
+    void matrixFunctionsUseThePublicApiAlone() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(packages("sparse.functions"))
+                .should()
+                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("dev.cannonade..")
+                        .and(JavaClass.Predicates.resideOutsideOfPackages(
+                                PublicApiTest.exportedPackages().toArray(String[]::new))))
+                .check(SOURCE);
+    }
+
+    @Test
+    void theLibraryPrintsNothing() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packages("cli.."))
+                .should()
+                .accessField(System.class, "out")
+                .orShould()
+                .accessField(System.class, "err")
+                .check(SOURCE);
+    }
+}

@@ -1,0 +1,63 @@
+package dev.cannonade.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.cannonade.core.testing.Environment;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+@Timeout(120)
+class InfoTest {
+    static Stream<Map<String, String>> cases() {
+        return Environment.table(Environment.data("cases/cases.tsv")).stream();
+    }
+
+    private static void assertSummary(Run run, Map<String, String> expected) {
+        Stream.of("rows", "cols", "entries")
+                .forEach(key ->
+                        assertThat(run.text(key)).as("%s of %s", key, expected).isEqualTo(expected.get(key)));
+        double norm = Double.parseDouble(expected.get("frobenius"));
+        Map.of("frobenius", "frobenius", "sum", "sum_re", "weighted_sum", "weighted_sum")
+                .forEach((key, column) -> {
+                    double value = Double.parseDouble(expected.get(column));
+                    if (Double.isFinite(value)) {
+                        assertThat(run.number(key))
+                                .as("%s of %s", key, expected)
+                                .isCloseTo(value, within(1e-10 * Math.max(norm, Math.abs(value))));
+                    } else {
+                        assertThat(run.out()).contains("\"%s\": \"%s\"".formatted(key, value));
+                    }
+                });
+    }
+
+    @ParameterizedTest
+    @MethodSource("cases")
+    void eachCaseGetsItsVerdict(Map<String, String> expected) {
+        String name = expected.get("file");
+        Run run = Run.of("info ? --json --ranks 3 --device cpu", Environment.data("cases/" + name));
+        if (expected.get("verdict").equals("read")) {
+            assertSummary(run, expected);
+        } else {
+            run.assertRefused(
+                    2, expected.get("line").equals("-") ? name : name + ", line " + expected.get("line") + ":");
+        }
+    }
+
+    @Test
+    void publicMatricesGiveTheirKnownValues() {
+        Path folder = Environment.outsideData("public");
+        List<Map<String, String>> files = Environment.table(folder.resolve("expected.tsv")).stream()
+                .filter(row -> row.get("file").startsWith("mtx/"))
+                .toList();
+        assertThat(files).isNotEmpty();
+        files.forEach(row ->
+                assertSummary(Run.of("info ? --json --ranks 2 --device cpu", folder.resolve(row.get("file"))), row));
+    }
+}

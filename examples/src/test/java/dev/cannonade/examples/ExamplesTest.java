@@ -1,0 +1,57 @@
+package dev.cannonade.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cannonade.core.testing.Environment;
+import dev.cannonade.core.testing.Launch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Timeout(300)
+class ExamplesTest {
+    @TempDir
+    Path elsewhere;
+
+    private Launch example(String... words) {
+        return Launch.of()
+                .in(elsewhere)
+                .env("CANNONADE_DEVICE", "cpu")
+                .script("examples/run")
+                .with(words);
+    }
+
+    @Test
+    void multiplyRunsAlone() {
+        assertThat(example("Multiply").run().succeeded().out()).isEqualTo("trace(A A^T) = 3000.0\n");
+    }
+
+    @Test
+    void densityRunsUnderMpirun() {
+        Launch density =
+                example("Density", "--launcher", "mpirun", "-np", "2").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
+        assertThat(density.run().succeeded().out()).matches("backend=mpi ranks=2 band_energy=-95\\.9511\\d*\n");
+    }
+
+    @Test
+    void aFailingJobAndAWrongNameExitNonZero() {
+        Launch starved = example("Multiply", "--launcher", "mpirun")
+                .env("MPIRUN", Launch.Mpi.MPICH.program())
+                .env("CANNONADE_MEMORY", "1K");
+        assertThat(starved.run().status()).isOne();
+        assertThat(example("Absent").run())
+                .matches(outcome -> outcome.status() == 2 && outcome.err().contains("Density"));
+    }
+
+    @Test
+    void theReadmeShowsTheProgramThatRuns() throws IOException {
+        String readme = Files.readString(Environment.root().resolve("README.md"));
+        String sample =
+                readme.substring(readme.indexOf("```java") + 7, readme.indexOf("```", readme.indexOf("```java") + 7));
+        Path source = Environment.root().resolve("examples/src/main/java/dev/cannonade/examples/Multiply.java");
+        assertThat(Files.readString(source)).containsIgnoringWhitespaces(sample);
+    }
+}

@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# What the launchers share: finding a JDK, building when the sources have changed, and the JVM's flags.
+# The caller sets $root to the checkout. Everything here talks on standard error.
+: "${root:?}"
+
+die() {
+  echo "cannonade: $*" >&2
+  exit 2
+}
+
+cache=${CANNONADE_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/cannonade}
+
+# Runs a command while holding the lock file $1, since all ranks of a job may start at once.
+with_lock() {
+  local lock=$1
+  shift
+  mkdir -p "$(dirname "$lock")" 2>/dev/null || die "$(dirname "$lock") cannot be written"
+  if command -v flock >/dev/null; then
+    (
+      flock 9 || die "$lock cannot be locked on this file system; run './cannonade --version' once before the job"
+      "$@" 9>&-
+    ) 9>"$lock"
+  else
+    "$@"
+  fi
+}
+
+java_major() {
+  sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$1/release" 2>/dev/null || true
+}
+
+# Sets JAVA_HOME to a Java 25 or later that has the tool $1, if there is one.
+look_for_java() {
+  local home on_path major
+  on_path=$(readlink -f "$(command -v "$1")" 2>/dev/null) || on_path=
+  for home in "${JAVA_HOME:-}" "${on_path%/bin/*}" /usr/lib/jvm/* "${HOME:-}"/.sdkman/candidates/java/* \
+    /Library/Java/JavaVirtualMachines/*/Contents/Home "$cache/jdk/lib/jvm"; do
+    [[ -n $home && -x $home/bin/$1 ]] || continue
+    major=$(java_major "$home")
+    if ((${major:-0} >= 25)); then
+      export JAVA_HOME=$home
+      return 0
+    fi
+  done
+  return 1
+}
+
+install_jdk() {
+  local conda
+  look_for_java javac && return
+  for conda in micromamba mamba conda; do
+    if command -v "$conda" >/dev/null; then
+      echo "cannonade: installing JDK 25 from conda-forge into $cache/jdk" >&2
+      "$conda" create -y -q -p "$cache/jdk" --override-channels -c conda-forge openjdk=25 >&2 </dev/null && return
+    fi
+  done
+  if ((EUID == 0)) && command -v apt-get >/dev/null; then
+    { apt-get update -qq && apt-get install -y -qq openjdk-25-jdk-headless; } >&2 </dev/null || true
+  fi
+}
+
+# Sets JAVA_HOME to a Java that has the tool $1, installing a JDK if it must.
+require_java() {
+  look_for_java "$1" && return
+  with_lock "$cache/jdk.lock" install_jdk
+  look_for_java "$1" || die "JDK 25 was not found and could not be installed; install it, and set JAVA_HOME"
+}
+
+# Names the state of the sources, so that a changed, new or removed file means a new build.
+source_digest() {
+  (cd "$root" && find pom.xml ./*/pom.xml ./*/src/main -type f -print0 | LC_ALL=C sort -z | xargs -0 cksum | cksum | tr ' ' -)
+}
+
+build_into() {
+  local target=$1 log=$root/target/launcher.log
+  [[ ! -d $target ]] || return 0
+  echo "cannonade: building; this takes a minute the first time" >&2
+  rm -rf "$root"/*/target/launcher "$target.new"
+  if ! (cd "$root" && ./mvnw -B -q -Dmaven.test.skip=true -Dcannonade.target=target/launcher package) >"$log" 2>&1 </dev/null; then
+    tail -n 30 "$log" >&2
+    die "the build failed; its whole output is in $log"
+  fi
+  mkdir "$target.new"
+  cp "$root"/cli/target/launcher/lib/*.jar "$root"/{cli,examples}/target/launcher/*.jar "$target.new"
+  # Jobs may still be running from recent builds.
+  find "$root/target" -maxdepth 1 -name 'jars-*' -mtime +30 -exec rm -rf {} +
+  mv "$target.new" "$target"
+}
+
+# Sets $classpath, and builds if it must. CANNONADE_CLASSPATH names jars that are built already.
+require_build() {
+  local target
+  if [[ -n ${CANNONADE_CLASSPATH:-} ]]; then
+    require_java java
+    classpath=$CANNONADE_CLASSPATH
+    return
+  fi
+  target=$root/target/jars-$(source_digest)
+  if [[ ! -d $target ]]; then
+    require_java javac
+    with_lock "$root/target/launcher.lock" build_into "$target"
+  fi
+  require_java java
+  classpath="$target/*"
+}
+
+# Sets the array $jvm_flags, with the heap and the collector's threads sized for the ranks on this node.
+# Matrices live outside the heap.
+set_jvm_flags() {
+  local ranks=${OMPI_COMM_WORLD_LOCAL_SIZE:-${MPI_LOCALNRANKS:-${SLURM_STEP_TASKS_PER_NODE:-1}}} cores share extra
+  ranks=${ranks%%[!0-9]*}
+  ((${ranks:-0} > 0)) || ranks=1
+  cores=$(($(getconf _NPROCESSORS_ONLN) / ranks))
+  share=$((2500 / ranks))
+  read -r -a extra <<<"${CANNONADE_JAVA_OPTS:-}"
+  # shellcheck disable=SC2034 # the callers use it
+  jvm_flags=(
+    --enable-native-access=ALL-UNNAMED
+    -XX:+UseParallelGC "-XX:ParallelGCThreads=$((cores < 1 ? 1 : cores > 8 ? 8 : cores))"
+    "-XX:MaxRAMPercentage=$((share / 100)).$(printf %02d $((share % 100)))"
+    -XX:-UsePerfData -Xlog:disable -Xlog:all=warning:stderr
+    -cp "$classpath" ${extra[@]+"${extra[@]}"}
+  )
+}
