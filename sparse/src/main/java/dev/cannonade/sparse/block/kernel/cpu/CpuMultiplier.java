@@ -30,8 +30,7 @@ final class CpuMultiplier implements Multiplier {
     private final Product product;
     private final Blocks a;
     private final Blocks b;
-    private final int[] sliceStarts;
-    private final List<Strips> slices = new ArrayList<>();
+    private final List<List<Strips>> slices = new ArrayList<>();
     private final Scope workspace;
     private final long packedOffsets;
     private final long packed;
@@ -49,7 +48,6 @@ final class CpuMultiplier implements Multiplier {
     CpuMultiplier(CpuDevice device, Tiling tiling, Product product, int[] sliceStarts) {
         this.tiling = tiling;
         this.product = product;
-        this.sliceStarts = sliceStarts;
         workers = device.workers();
         a = product.a();
         b = product.b();
@@ -61,12 +59,21 @@ final class CpuMultiplier implements Multiplier {
                     bytes -> scope.own(device.memory().allocate(bytes)).address();
             packedOffsets = reserve.applyAsLong(8L * b.count());
             for (int slice = 0; slice + 1 < sliceStarts.length; slice++) {
-                slices.add(new Strips(product, sliceStarts[slice], sliceStarts[slice + 1], stripBytes, packedOffsets));
+                slices.add(
+                        Strips.passes(product, sliceStarts[slice], sliceStarts[slice + 1], stripBytes, packedOffsets));
             }
-            packed = reserve.applyAsLong(
-                    slices.stream().mapToLong(Strips::largestBytes).max().orElseThrow());
+            packed = reserve.applyAsLong(slices.stream()
+                    .flatMap(List::stream)
+                    .mapToLong(Strips::largestBytes)
+                    .max()
+                    .orElseThrow());
             long mostPairs = Math.min(
-                    slices.stream().mapToLong(Strips::mostBlocks).max().orElseThrow(), longestRow(a) * longestRow(b));
+                    slices.stream()
+                            .flatMap(List::stream)
+                            .mapToLong(Strips::mostBlocks)
+                            .max()
+                            .orElseThrow(),
+                    longestRow(a) * longestRow(b));
             pairs = LongStream.generate(() -> reserve.applyAsLong(mostPairs * Pair.BYTES))
                     .limit(workers.count())
                     .toArray();
@@ -86,15 +93,22 @@ final class CpuMultiplier implements Multiplier {
 
     @Override
     public void run(Blocks c, int slice, long aBase, long bBase, boolean fresh) {
-        int firstInner = sliceStarts[slice];
-        int endInner = sliceStarts[slice + 1];
+        List<Strips> passes = slices.get(slice);
+        for (int pass = 0; pass < passes.size(); pass++) {
+            runPass(c, passes.get(pass), aBase, bBase, fresh && pass == 0);
+        }
+    }
+
+    /// A tile starts from the values of C, so cutting its sum into passes changes no bit.
+    private void runPass(Blocks c, Strips strips, long aBase, long bBase, boolean fresh) {
+        int firstInner = strips.firstInner();
+        int endInner = strips.endInner();
         int rows = c.endRow() - c.firstRow();
         int[] nextInRow =
                 IntStream.range(c.firstRow(), c.endRow()).map(c::start).toArray();
         for (int k = firstInner; k < endInner; k++) {
             stripEnd[k] = b.start(k);
         }
-        Strips strips = slices.get(slice);
         for (int strip = 0; strip < strips.count() && c.count() > 0; strip++) {
             int endCol = strips.end(strip);
             workers.forEach(endInner - firstInner, (_, first, end) -> {
@@ -152,20 +166,21 @@ final class CpuMultiplier implements Multiplier {
             if (k >= firstInner && k < endInner) {
                 long address = aBase + Host.getLong(a.addressArray(), block);
                 double norm = filtered ? Host.getDouble(a.normArray(), block) : 0;
-                pair = push(heads[worker], pair, k, address, address + a.shape().bytes(row, k), norm, threshold);
+                pair = push(heads[worker], pair, k, address, norm, threshold);
             }
         }
     }
 
-    private long push(long heads, long pair, int k, long aStart, long aEnd, double aNorm, double threshold) {
+    private long push(long heads, long pair, int k, long aStart, double aNorm, double threshold) {
         long cols = b.colArray();
+        int depth = b.shape().rowSizes()[k];
         long norms = threshold > 0 ? b.normArray() : 0;
         for (int block = stripStart[k], end = stripEnd[k]; block < end; block++) {
             if (norms != 0 && aNorm * Host.getDouble(norms, block) < threshold) {
                 continue;
             }
             int col = Host.getInt(cols, block);
-            Pair.set(pair, aStart, aEnd, packed + Host.getLong(packedOffsets, block), Host.getLong(heads, col));
+            Pair.set(pair, aStart, depth, packed + Host.getLong(packedOffsets, block), Host.getLong(heads, col));
             Host.setLong(heads, col, pair);
             pair += Pair.BYTES;
         }

@@ -4,19 +4,19 @@ import dev.cannonade.core.memory.Host;
 
 /// The record of one block product, in host memory. Those of one block of C form a linked list that ends in 0.
 final class Pair {
-    /// The fields, as indices of longs: A's block, the end of A's block, B's packed block, and the next pair.
+    /// The fields, as indices of longs: A's block, its number of columns, B's packed block, and the next pair.
     static final int A = 0;
 
-    static final int A_END = 1;
+    static final int DEPTH = 1;
     static final int B = 2;
     static final int NEXT = 3;
     static final int BYTES = 4 * Long.BYTES;
 
     private Pair() {}
 
-    static void set(long pair, long a, long aEnd, long b, long next) {
+    static void set(long pair, long a, long depth, long b, long next) {
         Host.setLong(pair, A, a);
-        Host.setLong(pair, A_END, aEnd);
+        Host.setLong(pair, DEPTH, depth);
         Host.setLong(pair, B, b);
         Host.setLong(pair, NEXT, next);
     }

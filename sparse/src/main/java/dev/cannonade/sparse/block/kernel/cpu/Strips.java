@@ -4,20 +4,30 @@ import dev.cannonade.core.memory.Host;
 import dev.cannonade.sparse.block.kernel.Product;
 import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Shape;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-/// One slice of B, cut into strips of block columns that each fit the last-level cache once they are packed.
+/// A range of the rows of B, cut into strips of block columns that each fit the last-level cache once they are
+/// packed.
 ///
 /// In a packed strip each column's blocks lie end to end, in the order in which a block of C uses them.
 final class Strips {
+    /// What reading and writing a block of C costs, where reading one of A costs 1.
+    private static final double C_TRAFFIC = 1.5;
+
+    private final int first;
+    private final int end;
     private final int[] starts;
     private long largestBytes;
     private long mostBlocks;
 
     /// Plans the inner blocks `first` to `end - 1`, and writes where each of their blocks lies in its packed strip
     /// into the array `packedOffsets`.
-    Strips(Product product, int first, int end, long cacheBytes, long packedOffsets) {
+    private Strips(Product product, int first, int end, long cacheBytes, long packedOffsets) {
+        this.first = first;
+        this.end = end;
         Blocks b = product.b();
         Shape shape = b.shape();
         long cols = b.colArray();
@@ -53,6 +63,35 @@ final class Strips {
             Host.setLong(
                     packedOffsets, block, Host.getLong(packedOffsets, block) + columnOffsets[Host.getInt(cols, block)]);
         }
+    }
+
+    /// Cuts the inner blocks `first` to `end - 1` into passes. More passes make strips wider, so that a block of A
+    /// serves more products for each trip from memory; but each pass reads and writes C again. This balances the
+    /// two.
+    static List<Strips> passes(Product product, int first, int end, long cacheBytes, long packedOffsets) {
+        Blocks a = product.a();
+        Blocks b = product.b();
+        double blocksOfB = (double) b.start(end) - b.start(first);
+        double usesOfA = blocksOfB / (end - first) / product.strips(first, end, cacheBytes);
+        double productsOfC = (double) a.count()
+                / a.shape().rows()
+                / a.shape().cols()
+                * blocksOfB
+                / b.shape().cols();
+        int count = Math.clamp(Math.round(Math.sqrt(productsOfC / (C_TRAFFIC * usesOfA))), 1, Math.max(1, end - first));
+        IntUnaryOperator start = pass -> first + (int) ((long) (end - first) * pass / count);
+        return IntStream.range(0, count)
+                .mapToObj(pass -> new Strips(
+                        product, start.applyAsInt(pass), start.applyAsInt(pass + 1), cacheBytes, packedOffsets))
+                .toList();
+    }
+
+    int firstInner() {
+        return first;
+    }
+
+    int endInner() {
+        return end;
     }
 
     int count() {

@@ -26,11 +26,11 @@ import java.util.stream.Stream;
 /// ```
 /// sum[v][j] = load(in + j * inStep + offset(v));
 /// do {
-///     a = pair.a + aShift;  end = pair.aEnd + aShift;  b = pair.b + bShift;  pair = pair.next;
+///     a = pair.a + aShift;  depth = pair.depth;  b = pair.b + bShift;  pair = pair.next;
 ///     do {
 ///         sum[v][j] += load(a + offset(v)) * broadcast(b + 8 * j);
 ///         a += aStep;  b += bStep;
-///     } while (a != end);
+///     } while (--depth > 0);
 /// } while (pair != stop);
 /// store(sum[v][j], out + j * aStep + offset(v));
 /// ```
@@ -39,6 +39,11 @@ final class TileCompiler {
 
     /// Bounds the offset of the last vector, so that the JIT can drop its bounds check.
     private static final long OFFSET_MASK = 0xfff;
+
+    private static final int DEPTH_MASK = 0xffff;
+
+    /// From this size on the JIT does not unroll a tile's loop, and counting it spares the safepoint poll.
+    private static final int COUNTED_SUMS = 12;
 
     // The slots of the arguments of TileKernel.run.
     private static final int PAIR = 1;
@@ -115,22 +120,26 @@ final class TileCompiler {
             advance(IN, IN_STEP);
         }
         int a = code.allocateLocal(TypeKind.LONG);
-        int end = code.allocateLocal(TypeKind.LONG);
+        int depth = code.allocateLocal(TypeKind.INT);
         int b = code.allocateLocal(TypeKind.LONG);
         Label nextPair = code.newBoundLabel();
         mask(PAIR);
         pairField(Pair.A).lload(A_SHIFT).ladd().lstore(a);
-        pairField(Pair.A_END).lload(A_SHIFT).ladd().lstore(end);
+        pairField(Pair.DEPTH).l2i().loadConstant(DEPTH_MASK).iand().istore(depth);
         pairField(Pair.B).lload(B_SHIFT).ladd().lstore(b);
         pairField(Pair.NEXT).lstore(PAIR);
         Label nextInner = code.newBoundLabel();
-        Label pairDone = code.newLabel();
         Label listDone = code.newLabel();
         outerProduct(a, b, listDone);
         advance(a, A_STEP);
         advance(b, B_STEP);
+        code.iinc(depth, -1);
+        if (vectors * sums.length < COUNTED_SUMS) {
+            // The mask hides the trip count from the JIT, whose unrolling would halve the speed of a small tile.
+            code.iload(depth).loadConstant(DEPTH_MASK).iand().istore(depth);
+        }
+        code.iload(depth).ifgt(nextInner);
         // A conditional jump backwards would make the JIT keep the result of lcmp for its safepoint.
-        code.lload(a).lload(end).lcmp().ifeq(pairDone).goto_(nextInner).labelBinding(pairDone);
         code.lload(PAIR).lload(STOP).lcmp().ifeq(listDone).goto_(nextPair).labelBinding(listDone);
         for (int[] column : sums) {
             mask(OUT);

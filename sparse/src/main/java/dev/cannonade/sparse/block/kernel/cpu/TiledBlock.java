@@ -15,7 +15,7 @@ final class TiledBlock {
 
     private final long aStep;
     private final long bStep;
-    private final long chunkOfA;
+    private final long chunkDepth;
     private final Tile[] tiles;
 
     /// A register tile: where it starts in the block, and where its last vector starts in it, in elements.
@@ -24,7 +24,7 @@ final class TiledBlock {
     TiledBlock(int rows, int cols, List<Tile> tiles) {
         aStep = (long) Double.BYTES * rows;
         bStep = (long) Double.BYTES * cols;
-        chunkOfA = CHUNK_BYTES * rows / (rows + cols);
+        chunkDepth = CHUNK_BYTES / (aStep + bStep);
         this.tiles = tiles.toArray(Tile[]::new);
     }
 
@@ -56,11 +56,11 @@ final class TiledBlock {
     }
 
     private long chunkEnd(long pair) {
-        long bytes = 0;
+        long depth = 0;
         do {
-            bytes += Host.getLong(pair, Pair.A_END) - Host.getLong(pair, Pair.A);
+            depth += Host.getLong(pair, Pair.DEPTH);
             pair = Host.getLong(pair, Pair.NEXT);
-        } while (pair != 0 && bytes < chunkOfA);
+        } while (pair != 0 && depth < chunkDepth);
         return pair;
     }
 }
