@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.cannonade.comm {
     requires transitive dev.cannonade.core;
+    requires java.management;
 
     exports dev.cannonade.comm;
     exports dev.cannonade.comm.channel to
@@ -11,6 +12,12 @@ module dev.cannonade.comm {
             dev.cannonade.cli;
     exports dev.cannonade.comm.collective to
             dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.channel.choice to
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.diagnostics to
+            dev.cannonade.cli;
+    exports dev.cannonade.comm.seating to
             dev.cannonade.cli;
     exports dev.cannonade.comm.launch to
             dev.cannonade.cli;

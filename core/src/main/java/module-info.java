@@ -37,5 +37,6 @@ module dev.cannonade.core {
             dev.cannonade.comm,
             dev.cannonade.sparse;
     exports dev.cannonade.core.topology to
-            dev.cannonade.comm;
+            dev.cannonade.comm,
+            dev.cannonade.cli;
 }

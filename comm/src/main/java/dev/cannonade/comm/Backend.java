@@ -5,5 +5,7 @@ public enum Backend {
     /// The ranks are threads of one JVM.
     THREADS,
     /// The site's MPI library: Open MPI, or one with MPICH's binary interface.
-    MPI
+    MPI,
+    /// MPJ Express.
+    MPJ
 }

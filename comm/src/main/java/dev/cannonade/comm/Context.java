@@ -15,9 +15,23 @@ import java.util.function.Consumer;
 ///
 /// Any thread may use a context and its matrices; calls take turns.
 public sealed interface Context extends AutoCloseable permits RankContext {
-    /// Joins the job that `mpirun` or `srun` started, or else makes a job of one rank. Collective.
+    /// Joins the job that `mpirun`, `srun` or `mpjrun` started, or else makes a job of one rank. It starts MPI
+    /// unless the program has, and works on a duplicate of its world. Collective.
     static Context open() {
         return builder().open();
+    }
+
+    /// A context over a duplicate of a communicator of the MPI that the program has started. Close it before
+    /// `MPI_Finalize`. Collective over that communicator.
+    ///
+    /// @param communicator the C handle: a pointer for Open MPI, an int for MPICH
+    static Context adopt(long communicator) {
+        return builder().adopt(communicator);
+    }
+
+    /// A context over a duplicate of an `mpi.Intracomm` of MPJ Express. Collective over that communicator.
+    static Context adopt(Object communicator) {
+        return builder().adopt(communicator);
     }
 
     /// Runs `program` on `ranks` threads of this JVM, each with a context that is closed when it returns.
@@ -44,7 +58,8 @@ public sealed interface Context extends AutoCloseable permits RankContext {
     /// `CPU` or `GPU`, the same on every rank.
     DeviceKind device();
 
-    /// How device data travels between the ranks.
+    /// How device data travels between the ranks now. Under `AUTO` it may change once, at the first large
+    /// transfer.
     Transport transport();
 
     /// The most of its device's memory that this rank has had in use, in bytes. Split contexts count together.
@@ -112,11 +127,21 @@ public sealed interface Context extends AutoCloseable permits RankContext {
         /// The GPU of each rank of a node, by node-local rank. The default spreads them evenly, nearest first.
         Builder gpuAffinity(int... ordinals);
 
+        /// The cores of each rank of a node, by node-local rank, in HPL's notation: `0-15:16-31`. Opening the
+        /// context binds the rank's process to them, or its thread where ranks are threads.
+        Builder cpuAffinity(String cores);
+
         /// Whether each step waits for the GPU, so that [Context#timingReport] charges its time to the right step.
         Builder timings(boolean exact);
 
         /// Like [Context#open], with these options.
         Context open();
+
+        /// Like [Context#adopt(long)], with these options.
+        Context adopt(long communicator);
+
+        /// Like [Context#adopt(Object)], with these options.
+        Context adopt(Object communicator);
 
         /// Like [Context#run], with these options.
         void run(int ranks, Consumer<? super Context> program);

@@ -12,6 +12,9 @@ import dev.cannonade.core.DeviceKind;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -22,12 +25,16 @@ public final class Contract {
 
     private Contract() {}
 
+    /** The last two arguments are the device and the transport; MPJ Express puts its own before them. */
     public static void main(String[] args) {
-        try (Context context =
-                Context.builder().device(DeviceKind.valueOf(args[0])).open()) {
+        Context.Builder builder = Context.builder()
+                .device(DeviceKind.valueOf(args[args.length - 2]))
+                .transport(Transport.valueOf(args[args.length - 1]));
+        try (Context context = builder.open()) {
             verify(context);
             if (context.rank() == 0) {
-                System.out.println(PASSED + context.size() + " ranks of " + context.backend());
+                System.out.println(
+                        PASSED + context.size() + " ranks of " + context.backend() + " by " + context.transport());
             }
         }
     }
@@ -39,7 +46,41 @@ public final class Contract {
         refusals(context);
         routing(RankContext.of(context));
         ChannelContract.verify(RankContext.of(context));
+        ExchangeContract.verify(context);
+        fromAnotherThread(context);
+        nullChecksStillWork();
         departures(context);
+    }
+
+    private static void fromAnotherThread(Context context) {
+        try (ExecutorService virtual = Executors.newVirtualThreadPerTaskExecutor()) {
+            assertThat(CompletableFuture.supplyAsync(() -> context.allReduce(1, Reduction.SUM), virtual)
+                            .join())
+                    .isEqualTo(context.size());
+        }
+    }
+
+    /** Compiled code finds a null by a segmentation fault, so this crashes if UCX has taken that signal over. */
+    private static void nullChecksStillWork() {
+        String[] words = new String[20_000];
+        Arrays.fill(words, 0, words.length - 1, "x");
+        int caught = 0;
+        for (int round = 0; round < 2000; round++) {
+            caught += lengthOrCaught(words, round > 1000 ? words.length : words.length - 1) < 0 ? 1 : 0;
+        }
+        assertThat(caught).isEqualTo(999);
+    }
+
+    private static int lengthOrCaught(String[] words, int count) {
+        try {
+            int length = 0;
+            for (int i = 0; i < count; i++) {
+                length += words[i].length();
+            }
+            return length;
+        } catch (NullPointerException expected) {
+            return -1;
+        }
     }
 
     private static void reductions(Context context) {

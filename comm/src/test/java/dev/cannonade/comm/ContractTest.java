@@ -24,16 +24,38 @@ class ContractTest {
         Context.builder().device(Environment.require(device)).run(ranks, Contract::verify);
     }
 
+    /** Debian's MPICH runs over UCX. On a GPU, Open MPI must be GPU-aware, and NVSHMEM and NCCL be installed. */
     @ParameterizedTest
-    @CsvSource({"OPEN_MPI,CPU,1", "OPEN_MPI,CPU,3", "OPEN_MPI,CPU,6", "MPICH,CPU,2", "MPICH,CPU,4", "OPEN_MPI,GPU,3"})
-    void mpiKeepsTheContract(Launch.Mpi mpi, DeviceKind device, int ranks) {
+    @CsvSource({
+        "OPEN_MPI,CPU,HOST,1",
+        "OPEN_MPI,CPU,HOST,3",
+        "OPEN_MPI,CPU,HOST,6",
+        "MPICH,CPU,HOST,2",
+        "MPICH,CPU,HOST,4",
+        "OPEN_MPI,GPU,HOST,3",
+        "OPEN_MPI,GPU,GPU_MPI,3",
+        "OPEN_MPI,GPU,NVSHMEM,3",
+        "OPEN_MPI,GPU,NCCL,3"
+    })
+    void mpiKeepsTheContract(Launch.Mpi mpi, DeviceKind device, Transport transport, int ranks) {
         Environment.require(device);
         assertThat(mpi.launch(ranks)
-                        .java(Contract.class, device.name())
+                        .java(Contract.class, device.name(), transport.name())
                         .run()
                         .succeeded()
                         .out())
-                .contains(Contract.PASSED + ranks + " ranks of MPI");
+                .contains(Contract.PASSED + ranks + " ranks of MPI by " + transport);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"CPU,HOST,1", "CPU,HOST,2", "CPU,HOST,3", "GPU,HOST,2", "GPU,DIRECT,3"})
+    void mpjExpressKeepsTheContract(DeviceKind device, Transport transport, int ranks) {
+        Environment.require(device);
+        assertThat(Launch.mpj(ranks, Contract.class, device.name(), transport.name())
+                        .run()
+                        .out())
+                .contains(Contract.PASSED + ranks + " ranks of MPJ by " + transport)
+                .doesNotContain("Exception");
     }
 
     @ParameterizedTest
@@ -44,7 +66,7 @@ class ContractTest {
             Device hardware = inside.hardware();
             for (Carrier carrier : List.of(
                     new StagedCarrier(inside.group(), hardware, 4096), new DirectCarrier(inside.group(), hardware))) {
-                try (Channel channel = new Channel(hardware, carrier, _ -> {})) {
+                try (Channel channel = new Channel(hardware, context.rank(), carrier, _ -> {})) {
                     ChannelContract.everyoneToEveryone(inside, channel);
                 }
             }

@@ -2,6 +2,8 @@ package dev.cannonade.comm.backend;
 
 import dev.cannonade.comm.Backend;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,22 @@ public interface Wire {
 
     /// The kind of back end.
     Backend backend();
+
+    /// The library that carries the messages, for people.
+    String description();
+
+    /// The GPU that the library is tied to, if any.
+    default OptionalInt gpu() {
+        return OptionalInt.empty();
+    }
+
+    /// Why addresses on this GPU may not be sent or received, with the remedy; empty if they may.
+    default Optional<String> gpuObstacle(int ordinal) {
+        return Optional.of("the ranks are not connected by a native MPI");
+    }
+
+    /// Says that addresses on this GPU are about to be sent and received.
+    default void useGpu(int ordinal) {}
 
     /// This rank.
     int rank();

@@ -3,25 +3,24 @@ package dev.cannonade.comm.channel;
 import dev.cannonade.comm.Transport;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.device.Event;
-import dev.cannonade.core.natives.NativeLibrary;
+import dev.cannonade.core.natives.Futures;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 
 /// A context's path for device data. Exchanges run in order, on a thread of their own: MPI moves nothing unless it
 /// is polled, and the caller has kernels to run.
 public final class Channel implements AutoCloseable {
     private final Device device;
-    private final Carrier carrier;
+    private final int rank;
     private final LongConsumer bytesSent;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().daemon().name("cannonade-channel").factory());
-    private final AtomicInteger unfinished = new AtomicInteger();
+    private volatile Carrier carrier;
 
     /// An exchange under way.
     public interface Transfer {
@@ -29,11 +28,24 @@ public final class Channel implements AutoCloseable {
         void await();
     }
 
-    /// Takes over `carrier`. `bytesSent` hears of every message.
-    public Channel(Device device, Carrier carrier, LongConsumer bytesSent) {
+    /// Takes over `carrier`, for the rank `rank`. `bytesSent` hears of every message.
+    public Channel(Device device, int rank, Carrier carrier, LongConsumer bytesSent) {
         this.device = device;
+        this.rank = rank;
         this.carrier = carrier;
         this.bytesSent = bytesSent;
+    }
+
+    /// What moves the data.
+    public Carrier carrier() {
+        return carrier;
+    }
+
+    /// Takes over another carrier, and gives back the old one. No exchange may be under way.
+    public Carrier replace(Carrier next) {
+        Carrier old = carrier;
+        carrier = next;
+        return old;
     }
 
     /// The transport in use.
@@ -41,44 +53,48 @@ public final class Channel implements AutoCloseable {
         return carrier.transport();
     }
 
-    /// Starts an exchange, after the work now in the compute queue. See [Carrier#exchange] for how messages match.
+    /// Starts an exchange, after the work now in the compute queue. The messages from one rank to another, or to
+    /// itself, match in order.
     ///
     /// The caller must await it before it closes the memory.
     public Transfer start(List<Message> sends, List<Message> receives) {
-        List<Message> out =
-                sends.stream().filter(message -> message.bytes() > 0).toList();
-        List<Message> in =
-                receives.stream().filter(message -> message.bytes() > 0).toList();
+        return start(sends, receives, thread);
+    }
+
+    /// Like [#start] and then waiting, without the delay of waking another thread. No other may be under way.
+    public void exchange(List<Message> sends, List<Message> receives) {
+        start(sends, receives, Runnable::run).await();
+    }
+
+    private Transfer start(List<Message> sends, List<Message> receives, Executor driver) {
+        Iterator<Message> ownTargets =
+                receives.stream().filter(message -> message.peer() == rank).iterator();
+        sends.stream()
+                .filter(message -> message.peer() == rank)
+                .forEach(own ->
+                        device.compute().copy(own.address(), ownTargets.next().address(), own.bytes()));
+        List<Message> out = travelling(sends);
+        List<Message> in = travelling(receives);
         if (out.isEmpty() && in.isEmpty()) {
             return () -> {};
         }
         out.forEach(message -> bytesSent.accept(message.bytes()));
         Event ready = device.compute().record();
-        unfinished.incrementAndGet();
         CompletableFuture<Void> done = CompletableFuture.runAsync(
                 () -> {
                     try (ready) {
                         ready.await();
                     }
                     carrier.exchange(out, in);
-                    unfinished.decrementAndGet();
                 },
-                thread);
-        return () -> {
-            try {
-                done.join();
-            } catch (CompletionException e) {
-                throw NativeLibrary.unchecked(Objects.requireNonNullElse(e.getCause(), e));
-            }
-        };
+                driver);
+        return () -> Futures.join(done);
     }
 
-    /// Keeps memory from being freed if an exchange failed or is still running: another rank may yet touch it.
-    public void protectUnfinished() {
-        if (unfinished.get() > 0) {
-            device.memory().abandon();
-            device.pinnedMemory().abandon();
-        }
+    private List<Message> travelling(List<Message> messages) {
+        return messages.stream()
+                .filter(message -> message.bytes() > 0 && message.peer() != rank)
+                .toList();
     }
 
     /// Call it after leaving the group, which ends any exchange that is waiting.

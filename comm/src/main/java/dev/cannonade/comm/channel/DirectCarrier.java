@@ -11,8 +11,6 @@ import java.util.List;
 
 /// Copies between ranks of one process: the sender tells its address, and the receiver's device pulls from it.
 public record DirectCarrier(Group group, Device device) implements Carrier {
-    private static final MemorySegment RECEIPT = MemorySegment.ofArray(new byte[0]);
-
     @Override
     public Transport transport() {
         return Transport.DIRECT;
@@ -30,8 +28,7 @@ public record DirectCarrier(Group group, Device device) implements Carrier {
             device.transfer().copy(source[0], message.address(), message.bytes());
         }
         device.transfer().finish();
-        receives.forEach(message -> pending.add(group.send(Lane.DATA, RECEIPT, message.peer())));
-        sends.forEach(message -> pending.add(group.receive(Lane.DATA, RECEIPT, message.peer())));
         group.await(pending);
+        new Handshake(group).signal(receives, sends);
     }
 }

@@ -8,10 +8,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntUnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /// At most one chunk out and one in. A carrier with fixed buffers moves an exchange as a series of these.
-public record Round(@Nullable Message out, @Nullable Message in) {
+public record Round(List<Message> out, List<Message> in) {
     /// Cuts an exchange into rounds, in an order that cannot deadlock: by distance around the ring of ranks, so
     /// that while a rank sends `d` ahead, that rank receives from `d` behind.
     public static List<Round> of(List<Message> sends, List<Message> receives, int rank, int ranks, long chunkBytes) {
@@ -24,10 +23,14 @@ public record Round(@Nullable Message out, @Nullable Message in) {
             ArrayDeque<Message> out = outs.getOrDefault(distance, new ArrayDeque<>());
             ArrayDeque<Message> in = ins.getOrDefault(distance, new ArrayDeque<>());
             while (!out.isEmpty() || !in.isEmpty()) {
-                rounds.add(new Round(out.poll(), in.poll()));
+                rounds.add(new Round(take(out), take(in)));
             }
         }
         return rounds;
+    }
+
+    private static List<Message> take(ArrayDeque<Message> chunks) {
+        return chunks.isEmpty() ? List.of() : List.of(chunks.remove());
     }
 
     private static Map<Integer, ArrayDeque<Message>> chunks(

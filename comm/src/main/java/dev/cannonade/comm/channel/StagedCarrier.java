@@ -6,7 +6,6 @@ import dev.cannonade.core.device.Device;
 import dev.cannonade.core.device.Queue;
 import dev.cannonade.core.memory.Buffer;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /// Stages device data through pinned host memory. While one chunk is on the wire, the next leaves the device and
 /// the last enters it.
@@ -40,12 +39,10 @@ public final class StagedCarrier implements Carrier {
     public void exchange(List<Message> sends, List<Message> receives) {
         List<Round> rounds = Round.of(sends, receives, group.rank(), group.size(), chunkBytes);
         for (int r = -1; r <= rounds.size(); r++) {
-            Message leaving = at(rounds, r + 1).out();
-            if (leaving != null) {
+            for (Message leaving : at(rounds, r + 1).out()) {
                 queue.copy(leaving.address(), outSlot(r + 1), leaving.bytes());
             }
-            Message entering = at(rounds, r - 1).in();
-            if (entering != null) {
+            for (Message entering : at(rounds, r - 1).in()) {
                 queue.copy(inSlot(r - 1), entering.address(), entering.bytes());
             }
             wire.exchange(
@@ -56,11 +53,13 @@ public final class StagedCarrier implements Carrier {
     }
 
     private static Round at(List<Round> rounds, int index) {
-        return index >= 0 && index < rounds.size() ? rounds.get(index) : new Round(null, null);
+        return index >= 0 && index < rounds.size() ? rounds.get(index) : new Round(List.of(), List.of());
     }
 
-    private static List<Message> staged(@Nullable Message chunk, long slot) {
-        return chunk == null ? List.of() : List.of(new Message(chunk.peer(), slot, chunk.bytes()));
+    private static List<Message> staged(List<Message> chunks, long slot) {
+        return chunks.stream()
+                .map(chunk -> new Message(chunk.peer(), slot, chunk.bytes()))
+                .toList();
     }
 
     private long outSlot(int round) {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -205,6 +206,27 @@ public final class Communicator {
             }
         }
         group.await(messages);
+    }
+
+    /// Sends to and receives from these other ranks, which know the lengths.
+    public void exchange(Map<Integer, MemorySegment> sends, Map<Integer, MemorySegment> receives) {
+        List<Pending> messages = new ArrayList<>();
+        receives.forEach((from, into) -> messages.add(receive(into, from)));
+        sends.forEach((to, data) -> messages.add(send(data, to)));
+        group.await(messages);
+    }
+
+    /// Sends `message` to the rank `distance` ahead, and returns that of the rank as far behind.
+    public byte[] shift(byte[] message, int distance) {
+        int to = (rank + distance) % size();
+        int from = Math.floorMod(rank - distance, size());
+        int[] length = new int[1];
+        exchange(
+                Map.of(to, MemorySegment.ofArray(new int[] {message.length})),
+                Map.of(from, MemorySegment.ofArray(length)));
+        byte[] arrived = new byte[length[0]];
+        exchange(Map.of(to, MemorySegment.ofArray(message)), Map.of(from, MemorySegment.ofArray(arrived)));
+        return arrived;
     }
 
     private Pending send(MemorySegment data, int to) {

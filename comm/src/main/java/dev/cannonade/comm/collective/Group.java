@@ -4,6 +4,8 @@ import dev.cannonade.comm.backend.Wire;
 import dev.cannonade.core.CommunicationException;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /// Messages among the ranks of one context. Waiting for a rank that has left throws, and never hangs.
@@ -82,7 +84,8 @@ public final class Group {
         return endpoint;
     }
 
-    int wireRank(int member) {
+    /// The rank of a member on the wire.
+    public int wireRank(int member) {
         return wireRanks[member];
     }
 
@@ -122,15 +125,26 @@ public final class Group {
     /// Waits for a message. An interrupt does not end the wait, since the message cannot be called back.
     ///
     /// @throws CommunicationException if its other side, or this rank, has left
-    @SuppressWarnings("ThreadPriorityCheck") // with more ranks than cores, the awaited rank needs this core
     public void await(Pending message) {
         if (message.earlierChunk != null) {
             await(message.earlierChunk);
         }
-        Wire.Request request = message.request;
-        if (request.test()) {
-            return;
+        if (!message.request.test()) {
+            poll(message.request, () -> requireMatchable(message));
         }
+    }
+
+    /// Waits for work that another library does. It fails if one of `mustStay` leaves, or if one of `receipts` can
+    /// no more arrive.
+    public void awaitOutside(BooleanSupplier done, List<Integer> mustStay, List<Pending> receipts) {
+        poll(done::getAsBoolean, () -> {
+            mustStay.forEach(peer -> failIfLeft(peer, _ -> true));
+            receipts.forEach(this::requireMatchable);
+        });
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // with more ranks than cores, the awaited rank needs this core
+    private static void poll(Wire.Request request, Runnable checkPeers) {
         boolean interrupted = false;
         try {
             for (long start = System.nanoTime(); !request.test(); ) {
@@ -140,7 +154,7 @@ public final class Group {
                 } else if (waited < YIELD_NANOS) {
                     Thread.yield();
                 } else {
-                    requireMatchable(message);
+                    checkPeers.run();
                     interrupted |= Thread.interrupted();
                     request.rest(REST_NANOS);
                 }
@@ -153,9 +167,13 @@ public final class Group {
     }
 
     private void requireMatchable(Pending message) {
+        failIfLeft(message.peer, farewell -> message.sequence > farewell.posted()[message.counter ^ 1]);
+    }
+
+    private void failIfLeft(int peer, Predicate<Farewell> tooEarly) {
         requirePresent();
-        Farewell farewell = endpoint.farewell(numbers[rank], wireRanks[message.peer]);
-        if (farewell != null && message.sequence > farewell.posted()[message.counter ^ 1]) {
+        Farewell farewell = endpoint.farewell(numbers[rank], wireRanks[peer]);
+        if (farewell != null && tooEarly.test(farewell)) {
             // Others may be waiting for this rank in turn.
             leave(farewell.cause());
             throw new CommunicationException(farewell.cause());

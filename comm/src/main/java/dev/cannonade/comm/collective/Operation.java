@@ -23,6 +23,7 @@ public final class Operation {
     private final Communicator all;
     private final Scope scope = new Scope();
     private @Nullable RuntimeException agreed;
+    private boolean underWay;
 
     private Operation(String name, Group group, Communicator all) {
         this.name = name;
@@ -30,8 +31,8 @@ public final class Operation {
         this.all = all;
     }
 
-    /// Runs `body` as an operation of `all`, which spans `group`. On a failure that was not agreed,
-    /// `beforeCleanup` runs before the operation's resources close.
+    /// Runs `body` as an operation of `all`, which spans `group`. If it fails without agreement after its check,
+    /// transfers may still be under way: then `beforeCleanup` runs before the operation's resources close.
     public static <T> T run(
             String name, Group group, Communicator all, Runnable beforeCleanup, Function<Operation, T> body) {
         group.requirePresent();
@@ -41,8 +42,10 @@ public final class Operation {
             try {
                 return body.apply(operation);
             } catch (RuntimeException | Error e) {
-                if (!e.equals(operation.agreed) && group.size() > 1) {
-                    beforeCleanup.run();
+                if (!operation.isAgreed(e) && group.size() > 1) {
+                    if (operation.underWay) {
+                        beforeCleanup.run();
+                    }
                     operation.abandonJob(e);
                 }
                 throw e;
@@ -62,6 +65,11 @@ public final class Operation {
         }
     }
 
+    /// Whether every rank has thrown this failure, so that all can go on together.
+    public boolean isAgreed(Throwable failure) {
+        return failure.equals(agreed);
+    }
+
     /// All ranks of the operation.
     public Communicator all() {
         return all;
@@ -76,6 +84,7 @@ public final class Operation {
     /// `shared` arguments. Those are compared as text.
     public void check(Runnable checks, Object... shared) {
         agree(checks, all.size() == 1 ? name : name + Arrays.deepToString(shared));
+        underWay = true;
     }
 
     /// Runs local work, and agrees that it succeeded on every rank. Otherwise all throw the same exception.

@@ -1,21 +1,25 @@
 package dev.cannonade.comm.launch;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /// What started this process, going by its environment.
 ///
 /// @param kind the family of the launcher
-/// @param ranks how many processes it says that it started; 0 if it does not say
-/// @param variable where it says so
-public record Launcher(Kind kind, int ranks, String variable) {
+/// @param variable where it says how many processes it started
+public record Launcher(Kind kind, String variable, Map<String, String> environment) {
+    private static final String JOB_TASKS = "SLURM_NTASKS";
+    private static final String STEP_TASKS = "SLURM_STEP_NUM_TASKS";
     private static final List<String> OPEN_MPI_NAMES = List.of("libmpi.so.40");
     private static final List<String> MPICH_NAMES =
             List.of("libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12", "libmpi_gnu.so.12");
+    private static final Pattern MPIRUN = Pattern.compile("(mpirun|mpiexec|orterun|prterun).*");
+    private static final Pattern PART_OF_MPI = Pattern.compile("(mpirun|mpiexec|orte|prte|hydra).*");
 
     /// The families of launchers.
     public enum Kind {
@@ -33,32 +37,51 @@ public record Launcher(Kind kind, int ranks, String variable) {
 
     /// Reads the variables that launchers set. An `mpirun` inside a Slurm job counts, and not the job.
     public static Launcher detect(Map<String, String> environment) {
-        String tasks = environment.containsKey("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS";
+        String tasks = environment.containsKey(STEP_TASKS) ? STEP_TASKS : JOB_TASKS;
         if (environment.containsKey("OMPI_COMM_WORLD_SIZE")) {
-            return of(Kind.OPEN_MPI, environment, "OMPI_COMM_WORLD_SIZE");
+            return new Launcher(Kind.OPEN_MPI, "OMPI_COMM_WORLD_SIZE", environment);
         }
         if (environment.containsKey("PMI_SIZE")) {
-            return of(Kind.PMI, environment, "PMI_SIZE");
+            return new Launcher(Kind.PMI, "PMI_SIZE", environment);
         }
-        if (environment.containsKey("PMIX_RANK")) {
-            return of(Kind.PMIX, environment, tasks);
+        if (environment.containsKey("PMIX_RANK") || environment.containsKey("PMI_RANK")) {
+            return new Launcher(environment.containsKey("PMIX_RANK") ? Kind.PMIX : Kind.PMI, tasks, environment);
         }
-        if (environment.containsKey("PMI_RANK")) {
-            return of(Kind.PMI, environment, tasks);
-        }
-        Launcher slurm = of(Kind.SLURM, environment, tasks);
-        return slurm.ranks > 1 ? slurm : new Launcher(Kind.NONE, 1, "");
+        Launcher slurm = new Launcher(Kind.SLURM, tasks, environment);
+        return slurm.ranks() > 1 ? slurm : new Launcher(Kind.NONE, "", environment);
     }
 
-    private static Launcher of(Kind kind, Map<String, String> environment, String variable) {
-        String value = environment.getOrDefault(variable, "").strip();
-        return new Launcher(kind, value.matches("\\d{1,9}") ? Integer.parseInt(value) : 0, variable);
+    /// How many processes the launcher says that it started; 0 if it does not say.
+    public int ranks() {
+        return number(variable).orElse(0);
     }
 
-    /// The MPI libraries that may go with this launcher, likeliest first. `prefixes` are the installations that
-    /// the processes above this one were run from: the launcher's own library lies there, whatever the linker's
-    /// path.
-    List<String> libraries(List<Path> prefixes) {
+    /// This process's number on its node, as far as the launcher says. MPI is not needed for it.
+    public int localRank() {
+        return Stream.of(
+                        "OMPI_COMM_WORLD_LOCAL_RANK",
+                        "MPI_LOCALRANKID",
+                        "MV2_COMM_WORLD_LOCAL_RANK",
+                        "PALS_LOCAL_RANKID",
+                        "SLURM_LOCALID")
+                .flatMapToInt(name -> number(name).stream())
+                .findFirst()
+                .orElse(0);
+    }
+
+    private OptionalInt number(String name) {
+        String value = environment.getOrDefault(name, "").strip();
+        return value.matches("\\d{1,9}") ? OptionalInt.of(Integer.parseInt(value)) : OptionalInt.empty();
+    }
+
+    /// Whether this process is one of several. A Slurm batch script has the job's variables, but runs once.
+    public boolean startedSeveral() {
+        return ranks() > 1 && !(kind == Kind.SLURM && variable.equals(JOB_TASKS));
+    }
+
+    /// The MPI libraries that may go with this launcher, likeliest first. The launcher's own lies in the
+    /// installation that one of this process's `ancestors` was run from, whatever the linker's path says.
+    List<String> libraries(List<Path> ancestors) {
         List<String> names = switch (kind) {
             case OPEN_MPI -> OPEN_MPI_NAMES;
             case PMI -> MPICH_NAMES;
@@ -67,40 +90,68 @@ public record Launcher(Kind kind, int ranks, String variable) {
                         .flatMap(List::stream)
                         .toList();
         };
-        List<String> candidates = new ArrayList<>();
-        for (Path prefix : prefixes) {
-            for (String folder : List.of("lib", "lib64", "lib/release")) {
-                names.forEach(name ->
-                        candidates.add(prefix.resolve(folder).resolve(name).toString()));
-            }
+        Stream<String> beside = named(ancestors, PART_OF_MPI)
+                .flatMap(program -> Stream.of("../lib", "../lib64", "../lib/release")
+                        .map(folder -> program.resolveSibling(folder).normalize()))
+                .flatMap(folder ->
+                        names.stream().map(name -> folder.resolve(name).toString()));
+        return Stream.of(beside, names.stream(), Stream.of("libmpi.so"))
+                .flatMap(candidates -> candidates)
+                .toList();
+    }
+
+    private static Stream<Path> named(List<Path> programs, Pattern name) {
+        return programs.stream()
+                .filter(program ->
+                        name.matcher(String.valueOf(program.getFileName())).matches());
+    }
+
+    /// Why the job is refused if each task of an `srun` has started an `mpirun` of its own. An interactive shell
+    /// of `srun --pty` is the only task that runs anything, so it may.
+    Optional<String> nesting(List<Path> ancestors) {
+        int tasks = number(STEP_TASKS).orElse(0);
+        if (tasks < 2
+                || environment.containsKey("SLURM_PTY_PORT")
+                || named(ancestors, MPIRUN).findAny().isEmpty()) {
+            return Optional.empty();
         }
-        candidates.addAll(names);
-        candidates.add("libmpi.so");
-        return candidates;
+        return Optional.of("mpirun runs inside an srun of %d tasks, so there are %d separate jobs; %s"
+                .formatted(tasks, tasks, slurmRemedy(tasks)));
+    }
+
+    /// Why the job is refused if nothing connects Slurm's tasks. MPI would then find one rank, or abort with a
+    /// message of its own. Cray's MPI has its own way, and `SLURM_MPI_TYPE` says so.
+    Optional<String> isolation() {
+        if (kind != Kind.SLURM
+                || environment.getOrDefault("SLURM_MPI_TYPE", "").startsWith("cray")
+                || environment.containsKey("PMI_CONTROL_PORT")) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                "%s says %d tasks, but nothing connects this process to the others, so it would do the whole job alone; %s"
+                        .formatted(variable, ranks(), remedy()));
     }
 
     /// Why a job is refused in which MPI finds `found` ranks, or empty if that is what the launcher started.
     Optional<String> contradiction(int found, String library) {
-        if (ranks == 0 || found == ranks) {
+        if (ranks() == 0 || found == ranks()) {
             return Optional.empty();
         }
         return Optional.of("%s says %d ranks, but %s finds %d, so each process would do the whole job alone; %s"
-                .formatted(variable, ranks, library, found, remedy()));
+                .formatted(variable, ranks(), library, found, remedy()));
     }
 
     /// How to launch so that MPI and the launcher agree.
     String remedy() {
         return switch (kind) {
-            case SLURM, PMIX ->
-                "launch with 'srun --mpi=pmix PROGRAM' (--mpi=pmi2 for MPICH) or with 'mpirun -np %d PROGRAM', never one inside the other, or set CANNONADE_BACKEND=threads to run alone"
-                        .formatted(Math.max(1, ranks));
+            case SLURM, PMIX -> slurmRemedy(Math.max(1, ranks())) + ", or set CANNONADE_BACKEND=threads to run alone";
             case NONE, OPEN_MPI, PMI ->
                 "launch with the mpirun of that library, or set CANNONADE_MPI_LIBRARY to the libmpi of this launcher";
         };
     }
 
-    /// Whether this process is one of several. A Slurm batch script has the job's variables, but runs once.
-    public boolean startedSeveral() {
-        return ranks > 1 && !(kind == Kind.SLURM && variable.equals("SLURM_NTASKS"));
+    private static String slurmRemedy(int tasks) {
+        return "launch with either 'srun --mpi=pmix -n %d PROGRAM' (--mpi=pmi2 for MPICH) or 'mpirun -np %d PROGRAM'"
+                .formatted(tasks, tasks);
     }
 }

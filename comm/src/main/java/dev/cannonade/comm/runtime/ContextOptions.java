@@ -3,20 +3,25 @@ package dev.cannonade.comm.runtime;
 import dev.cannonade.comm.Backend;
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Transport;
+import dev.cannonade.comm.backend.mpj.MpjLibrary;
 import dev.cannonade.comm.backend.threads.ThreadWire;
 import dev.cannonade.comm.collective.Endpoint;
 import dev.cannonade.comm.launch.Launcher;
 import dev.cannonade.comm.launch.MpiJob;
+import dev.cannonade.comm.launch.MpjJob;
 import dev.cannonade.comm.launch.ThreadJob;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.core.topology.Affinity;
+import dev.cannonade.core.topology.Machine;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /// The options of a context, as set in code. The getters fall back to the settings.
 public final class ContextOptions implements Context.Builder {
@@ -28,6 +33,7 @@ public final class ContextOptions implements Context.Builder {
     private Optional<Long> memory = Optional.empty();
     private Optional<Transport> transport = Optional.empty();
     private Optional<List<Integer>> gpuAffinity = Optional.empty();
+    private Optional<List<BitSet>> cpuAffinity = Optional.empty();
     private Optional<Boolean> timings = Optional.empty();
 
     @Override
@@ -77,15 +83,38 @@ public final class ContextOptions implements Context.Builder {
     }
 
     @Override
+    public Context.Builder cpuAffinity(String cores) {
+        cpuAffinity = Optional.of(parseCpus(cores));
+        return this;
+    }
+
+    @Override
     public Context open() {
         Launcher launcher = Launcher.detect(System.getenv());
         Backend chosen = backend.or(() -> Settings.get("backend", text -> Spelling.parseChoice(Backend.class, text)))
-                .orElse(launcher.kind() == Launcher.Kind.NONE ? Backend.THREADS : Backend.MPI);
+                .orElseGet(() -> MpjLibrary.isLauncher()
+                        ? Backend.MPJ
+                        : launcher.kind() == Launcher.Kind.NONE ? Backend.THREADS : Backend.MPI);
         Endpoint endpoint = switch (chosen) {
             case THREADS -> new Endpoint(ThreadWire.connect(1).getFirst());
-            case MPI -> MpiJob.join(launcher);
+            case MPI -> MpiJob.join(launcher, () -> Usher.earlyGpu(launcher, this));
+            case MPJ -> MpjJob.join();
         };
         return RankContext.open(endpoint, this);
+    }
+
+    @Override
+    public Context adopt(long communicator) {
+        return RankContext.open(MpiJob.adopt(Launcher.detect(System.getenv()), communicator), this);
+    }
+
+    @Override
+    public Context adopt(Object communicator) {
+        return switch (communicator) {
+            case MemorySegment pointer -> adopt(pointer.address());
+            case Number handle -> adopt(handle.longValue());
+            default -> RankContext.open(MpjJob.adopt(communicator), this);
+        };
     }
 
     @Override
@@ -97,12 +126,8 @@ public final class ContextOptions implements Context.Builder {
         });
     }
 
-    /// Reads HPL's notation for one GPU a rank, as in `0:1:2:3`.
-    public static int[] parseGpuAffinity(String text) {
-        if (!text.matches("\\d{1,4}(:\\d{1,4})*")) {
-            throw new IllegalArgumentException("'" + text + "' is not a list of GPUs such as 0:1:2:3");
-        }
-        return Stream.of(text.split(":", -1)).mapToInt(Integer::parseInt).toArray();
+    private static List<BitSet> parseCpus(String text) {
+        return Affinity.parseCpus(text, Machine::cpusOfNumaNode);
     }
 
     private static int checkThreads(int threads) {
@@ -141,7 +166,11 @@ public final class ContextOptions implements Context.Builder {
     Optional<List<Integer>> gpuOrdinals() {
         return gpuAffinity.or(() -> Settings.get(
                 "gpu-affinity",
-                text -> IntStream.of(parseGpuAffinity(text)).boxed().toList()));
+                text -> IntStream.of(Affinity.parseGpus(text)).boxed().toList()));
+    }
+
+    Optional<List<BitSet>> cpuLists() {
+        return cpuAffinity.or(() -> Settings.get("cpu-affinity", ContextOptions::parseCpus));
     }
 
     boolean exactTimings() {

@@ -4,13 +4,14 @@ import dev.cannonade.comm.Backend;
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.Transport;
-import dev.cannonade.comm.channel.Carrier;
 import dev.cannonade.comm.channel.Channel;
+import dev.cannonade.comm.channel.choice.TransportChoice;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Endpoint;
 import dev.cannonade.comm.collective.Group;
 import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.comm.seating.Seating;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.memory.Scope;
@@ -22,6 +23,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /// The one implementation of [Context]. Its further public methods are for the other modules of Cannonade.
 public final class RankContext implements Context {
@@ -29,7 +31,7 @@ public final class RankContext implements Context {
     private final Communicator all;
     private final Site site;
     private final boolean ownsDevice;
-    private final Channel channel;
+    private final TransportChoice transportChoice;
     private final Timers timers;
     private final ReentrantLock lock = new ReentrantLock();
 
@@ -41,16 +43,19 @@ public final class RankContext implements Context {
     private long serial;
     private volatile boolean closed;
 
-    /// What a context shares with its children.
+    /// Where a context's ranks sit, and what it passes on to its children.
     private record Site(Device device, Seating seating, Transport transport, boolean exactTimings) {}
 
-    private RankContext(Group group, Site site, boolean ownsDevice, Carrier carrier) {
+    /// Opens the channel, which the context then owns. Collective over `group`.
+    private RankContext(Operation operation, Group group, Site site, boolean ownsDevice) {
         this.group = group;
         this.site = site;
         this.ownsDevice = ownsDevice;
-        all = new Communicator(group, this::countBytes);
-        channel = new Channel(site.device(), carrier, this::countBytes);
         timers = new Timers(site.exactTimings() ? site.device().compute()::finish : () -> {});
+        all = new Communicator(group, this::countBytes);
+        transportChoice = new TransportChoice(
+                operation, group, site.device(), site.seating(), site.transport(), this::countBytes);
+        operation.scope().release(transportChoice.channel());
     }
 
     /// The inside of `context`.
@@ -61,20 +66,24 @@ public final class RankContext implements Context {
     /// Opens a context over all ranks of `endpoint`. Collective.
     public static RankContext open(Endpoint endpoint, ContextOptions options) {
         Group group = endpoint.newGroup();
+        return establish(group, operation -> {
+            // First that each rank's settings parse, then that they match.
+            List<Object> shared = operation.obtain(() -> List.of(options.deviceKind(), options.wantedTransport()));
+            operation.check(() -> {}, shared.toArray());
+            Usher usher = new Usher(operation, options);
+            Seating seating = usher.seatAll(endpoint.wire().gpu());
+            Device device = usher.openDevice(seating);
+            Site site = new Site(device, seating, options.wantedTransport(), operation.obtain(options::exactTimings));
+            RankContext context = new RankContext(operation, group, site, true);
+            operation.scope().release(device);
+            return context;
+        });
+    }
+
+    /// Runs the first operation of a group, and leaves the group if that fails.
+    private static RankContext establish(Group group, Function<Operation, RankContext> body) {
         try {
-            return Operation.run("open", group, new Communicator(group, _ -> {}), () -> {}, operation -> {
-                // First that each rank's settings parse, then that they match.
-                List<Object> shared = operation.obtain(() -> List.of(options.deviceKind(), options.wantedTransport()));
-                operation.check(() -> {}, shared.toArray());
-                Seating seating = Seating.agree(operation, options);
-                Scope scope = operation.scope();
-                Device device = operation.obtain(() -> scope.own(seating.openDevice(group.rank(), options)));
-                Site site =
-                        new Site(device, seating, options.wantedTransport(), operation.obtain(options::exactTimings));
-                Carrier carrier = operation.obtain(() -> scope.own(Carriers.open(site.transport(), group, device)));
-                scope.release(device);
-                return new RankContext(group, site, true, scope.release(carrier));
-            });
+            return Operation.run("open", group, new Communicator(group, _ -> {}), () -> {}, body);
         } catch (RuntimeException e) {
             group.leave("rank " + group.rank() + " could not open its context: " + e.getMessage());
             throw e;
@@ -83,7 +92,13 @@ public final class RankContext implements Context {
 
     /// Runs a collective operation, which must begin with [Operation#check].
     public <T> T collective(String name, Function<Operation, T> body) {
-        return local(() -> timed(name, () -> Operation.run(name, group, all, channel::protectUnfinished, body)));
+        return local(() -> timed(name, () -> Operation.run(name, group, all, this::abandonMemory, body)));
+    }
+
+    /// After a failure in the middle of an operation, another rank may yet touch its buffers.
+    private void abandonMemory() {
+        site.device().memory().abandon();
+        site.device().pinnedMemory().abandon();
     }
 
     /// Like [#collective], without a result.
@@ -172,14 +187,31 @@ public final class RankContext implements Context {
         return site.device();
     }
 
-    /// Where the ranks of the whole job sit.
+    /// Where the ranks sit.
     public Seating seating() {
         return site.seating();
     }
 
-    /// The path for device data.
+    /// The path for device data, on the transport that it has now.
     public Channel channel() {
-        return channel;
+        return transportChoice.channel();
+    }
+
+    /// The path for device data, for an operation in which this rank is about to send `bytes` or so. Collective.
+    public Channel channelFor(Operation operation, long bytes) {
+        return transportChoice.isSettled()
+                ? channel()
+                : timed("choose transport", () -> transportChoice.channelFor(operation, bytes));
+    }
+
+    /// How the transport is chosen.
+    public TransportChoice transportChoice() {
+        return transportChoice;
+    }
+
+    /// The transport that was asked for, which may be `AUTO`.
+    public Transport wantedTransport() {
+        return site.transport();
     }
 
     @Override
@@ -204,7 +236,7 @@ public final class RankContext implements Context {
 
     @Override
     public Transport transport() {
-        return channel.transport();
+        return channel().transport();
     }
 
     @Override
@@ -216,13 +248,17 @@ public final class RankContext implements Context {
     public Context split(int colour) {
         return collective("split", operation -> {
             operation.check(() -> {});
+            List<int[]> colours = all.allGather(ArrayKind.INTS, new int[] {colour});
+            Seating seating = site.seating()
+                    .of(IntStream.range(0, size())
+                            .filter(rank -> colours.get(rank)[0] == colour)
+                            .boxed()
+                            .toList());
+            Site part = new Site(site.device(), seating, site.transport(), site.exactTimings());
             Group members = all.split(colour);
-            Scope scope = operation.scope();
-            AutoCloseable undo = scope.own(() -> members.leave("the split failed"));
-            Carrier carrier =
-                    operation.obtain(() -> scope.own(Carriers.open(site.transport(), members, site.device())));
-            scope.release(undo);
-            RankContext child = new RankContext(members, site, false, scope.release(carrier));
+            RankContext child = operation.obtain(() ->
+                    operation.scope().own(establish(members, first -> new RankContext(first, members, part, false))));
+            operation.scope().release(child);
             adopt(child);
             child.onClose = () -> forget(child);
             return child;
@@ -322,7 +358,7 @@ public final class RankContext implements Context {
                 if (ownsDevice) {
                     scope.own(site.device());
                 }
-                scope.own(channel);
+                scope.own(channel());
                 dependents.forEach(scope::own);
             }
         });

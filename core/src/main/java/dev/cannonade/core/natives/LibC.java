@@ -10,6 +10,7 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.util.BitSet;
 
 /// The calls into the C library.
 public final class LibC {
@@ -67,6 +68,18 @@ public final class LibC {
             if ((int) SETENV.invokeExact(arena.allocateFrom(name), arena.allocateFrom(value), 0) != 0) {
                 throw new IllegalStateException("setenv failed for " + name);
             }
+        } catch (Throwable t) {
+            throw NativeLibrary.unchecked(t);
+        }
+    }
+
+    /// Binds a thread, or with 0 the calling one, to `cpus`. Returns whether the system agreed. Linux only.
+    public static boolean setAffinity(int thread, BitSet cpus) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocateFrom(JAVA_LONG, cpus.toLongArray());
+            return (int) bind("sched_setaffinity", JAVA_INT, JAVA_INT, JAVA_LONG, ADDRESS)
+                            .invokeExact(thread, mask.byteSize(), mask)
+                    == 0;
         } catch (Throwable t) {
             throw NativeLibrary.unchecked(t);
         }

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
+import java.util.UUID;
 
 /// Reads the state of the node that this process runs on.
 public final class Machine {
@@ -17,16 +18,38 @@ public final class Machine {
 
     private Machine() {}
 
-    /// What this process can use, given the GPUs that it sees.
+    /// What the calling thread can use, given the GPUs that its process sees.
     public static Seat seat(List<Gpu> gpus) {
-        int quota = Runtime.getRuntime().availableProcessors();
-        String cpus = read(Path.of("/proc/self/status"))
+        // A property, since MPJ Express gives each rank of a JVM its own statics. Containers repeat process ids.
+        Object process = System.getProperties()
+                .computeIfAbsent("dev.cannonade.process", _ -> UUID.randomUUID().toString());
+        return new Seat(
+                LibC.hostName(),
+                process.toString(),
+                ownCpus(),
+                Runtime.getRuntime().availableProcessors(),
+                gpus);
+    }
+
+    /// The cores that the calling thread may run on.
+    public static BitSet ownCpus() {
+        BitSet cpus = allowedCpus(Path.of("/proc/thread-self"));
+        return cpus.isEmpty() ? CpuList.parse("0-" + (Runtime.getRuntime().availableProcessors() - 1)) : cpus;
+    }
+
+    /// The cores of the process or thread with this folder under `/proc`, or none if the kernel does not say.
+    static BitSet allowedCpus(Path task) {
+        return CpuList.parse(read(task.resolve("status"))
                 .lines()
                 .filter(line -> line.startsWith(ALLOWED))
                 .map(line -> line.substring(ALLOWED.length()))
                 .findFirst()
-                .orElse("0-" + (quota - 1));
-        return new Seat(LibC.hostName(), CpuList.parse(cpus), quota, gpus);
+                .orElse(""));
+    }
+
+    /// The cores of a NUMA node, or none if there is no such node.
+    public static BitSet cpusOfNumaNode(int node) {
+        return CpuList.parse(read(Path.of("/sys/devices/system/node/node" + node, "cpulist")));
     }
 
     /// The cores on the socket of a PCI device, or none if the kernel does not say.

@@ -1,11 +1,13 @@
 package dev.cannonade.core.topology;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /// Shares the cores and GPUs of one node among its ranks. Every list here is in the order of node-local rank.
@@ -42,6 +44,41 @@ public final class Placement {
             throw new IllegalArgumentException("a rank sees no GPU");
         }
         return List.copyOf(chosen.values());
+    }
+
+    /// The GPU for a rank that knows nothing of the others. Ranks that fill socket after socket get different
+    /// ones, and so do ranks that alternate between two sockets of 2 or 4 GPUs.
+    public static Gpu guess(List<Gpu> gpus, BitSet cpus, int localRank) {
+        List<Gpu> near =
+                gpus.stream().filter(gpu -> gpu.nearCpus().intersects(cpus)).toList();
+        return near.isEmpty() || near.size() == gpus.size()
+                ? gpus.get(localRank % gpus.size())
+                : near.get((localRank + localRank / near.size()) % near.size());
+    }
+
+    /// The GPUs of these ordinals, if they are as evenly shared and as near as those of [#gpus(List)]; else those.
+    public static List<Gpu> gpusPreferring(List<Seat> seats, List<Integer> ordinals) {
+        List<Gpu> best = gpus(seats);
+        if (ordinals.contains(-1)) {
+            return best;
+        }
+        List<Gpu> preferred = gpus(seats, ordinals);
+        return crowding(preferred) <= crowding(best) && distant(seats, preferred) <= distant(seats, best)
+                ? preferred
+                : best;
+    }
+
+    /// The sum of the squared loads, which is least when they are even.
+    private static long crowding(List<Gpu> chosen) {
+        return chosen.stream().collect(Collectors.groupingBy(Gpu::uuid, Collectors.counting())).values().stream()
+                .mapToLong(load -> load * load)
+                .sum();
+    }
+
+    private static long distant(List<Seat> seats, List<Gpu> chosen) {
+        return IntStream.range(0, seats.size())
+                .filter(rank -> !isNear(seats.get(rank), chosen.get(rank)))
+                .count();
     }
 
     /// Gives each rank the GPU whose ordinal stands at its place in `affinity`.

@@ -62,7 +62,14 @@ public final class Environment {
         return found.orElseThrow();
     }
 
-    public static void requirePresent(boolean present, String message) {
+    /** Skips unless MPJ Express is installed. */
+    public static Path mpjHome() {
+        Path home = Path.of(System.getenv().getOrDefault("MPJ_HOME", "/usr/share/mpj"));
+        requirePresent(Files.exists(home.resolve("lib/starter.jar")), "MPJ Express is not installed");
+        return home;
+    }
+
+    private static void requirePresent(boolean present, String message) {
         if (System.getenv("CI") != null) {
             assertThat(present).as(message).isTrue();
         }

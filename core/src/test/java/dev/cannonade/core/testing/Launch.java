@@ -1,5 +1,7 @@
 package dev.cannonade.core.testing;
 
+import static org.assertj.core.api.Assertions.within;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -68,6 +70,35 @@ public final class Launch {
                 .with(arguments);
     }
 
+    /** The command that runs a main class on ranks of MPJ Express. Its status is always 0. */
+    public static Launch mpj(int ranks, Class<?> main, String... arguments) {
+        Path home = Environment.mpjHome();
+        Path bin = Path.of(System.getProperty("java.home"), "bin");
+        return of(
+                        bin.resolve("java").toString(),
+                        "-jar",
+                        home.resolve("lib/starter.jar").toString(),
+                        "-np",
+                        Integer.toString(ranks))
+                .with(
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-Xmx" + heap(ranks),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        main.getName())
+                .with(arguments)
+                .env("MPJ_HOME", home.toString())
+                .env("PATH", bin + ":" + System.getenv("PATH"))
+                .env(
+                        "JDK_JAVA_OPTIONS",
+                        "-Xbootclasspath/a:"
+                                + System.getenv().getOrDefault("MPJ_LOG4J", "/usr/share/java/log4j-1.2.jar"));
+    }
+
+    private static String heap(int ranks) {
+        return Settings.get("test-large").isPresent() ? "10g" : ranks + "g";
+    }
+
     /** Appends one of the project's scripts, which will use the classes under test. */
     public Launch script(String name) {
         return env("JAVA_HOME", System.getProperty("java.home"))
@@ -118,7 +149,8 @@ public final class Launch {
         }
         Outcome outcome = new Outcome(
                 process.exitValue(),
-                Files.readString(out, ISO_8859_1),
+                // Open MPI 5 follows its own warnings with a NUL on standard output.
+                Files.readString(out, ISO_8859_1).replace("\0", ""),
                 Files.readString(err, ISO_8859_1),
                 Duration.ofNanos(System.nanoTime() - start));
         assertThat(ended).as("ended in time: %s", outcome).isTrue();

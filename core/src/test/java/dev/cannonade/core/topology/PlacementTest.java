@@ -3,11 +3,16 @@ package dev.cannonade.core.topology;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PlacementTest {
     private static final String SOCKET_0 = "0-31";
@@ -22,7 +27,7 @@ class PlacementTest {
     }
 
     private static Seat seat(String cpus, List<Gpu> gpus) {
-        return new Seat("node", CpuList.parse(cpus), 64, gpus);
+        return new Seat("node", "process", CpuList.parse(cpus), 64, gpus);
     }
 
     private static List<String> place(List<Gpu> gpus, String... cpus) {
@@ -69,13 +74,51 @@ class PlacementTest {
     }
 
     @Test
+    void slicesOfOneCardAreDifferentGpus() {
+        IntFunction<Seat> slice = n -> seat(
+                SOCKET_0, List.of(new Gpu(0, "mig" + n, "H100 MIG 1g.10gb", "0000:3b:00.0", CpuList.parse(SOCKET_0))));
+        assertThat(names(Placement.gpus(IntStream.range(0, 3).mapToObj(slice).toList())))
+                .containsExactly("mig0", "mig1", "mig2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"0 1 2 3 32 33 34 35", "0 32 1 33 2 34 3 35", "0-63 0-63 0-63 0-63 0-63 0-63 0-63 0-63"})
+    void whatRanksGuessBeforeMpiStartsIsKept(String bindings) {
+        List<Seat> seats = Stream.of(bindings.split(" ", -1))
+                .map(cpus -> seat(cpus, visible(0, 1, 2, 3, 4, 5, 6, 7)))
+                .toList();
+        List<Gpu> guessed = IntStream.range(0, 8)
+                .mapToObj(rank ->
+                        Placement.guess(seats.get(rank).gpus(), seats.get(rank).cpus(), rank))
+                .toList();
+        assertThat(guessed).doesNotHaveDuplicates();
+        assertThat(Placement.gpusPreferring(
+                        seats, guessed.stream().map(Gpu::ordinal).toList()))
+                .isEqualTo(guessed);
+        assertThat(Placement.gpusPreferring(seats, Collections.nCopies(8, 0))).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void cpuAffinityTakesCoresOrRepeatedNumaNodes() {
+        IntFunction<BitSet> numa = node -> CpuList.parse(node == 0 ? SOCKET_0 : node == 1 ? SOCKET_1 : "");
+        Function<String, List<String>> parse = text ->
+                Affinity.parseCpus(text, numa).stream().map(CpuList::format).toList();
+        assertThat(parse.apply("0-15:16-23,40")).containsExactly("0-15", "16-23,40");
+        assertThat(parse.apply("0:1")).containsExactly("0", "1");
+        assertThat(parse.apply("0:0:1")).containsExactly(SOCKET_0, SOCKET_0, SOCKET_1);
+        Stream.of("2:2", "0-3:", "a:b")
+                .forEach(text ->
+                        assertThatThrownBy(() -> parse.apply(text)).isInstanceOf(IllegalArgumentException.class));
+    }
+
+    @Test
     void threadsAreARanksShareOfItsCores() {
         List<Seat> seats = Stream.of(SOCKET_0, SOCKET_0, "32-39", "40")
                 .map(cpus -> seat(cpus, List.of()))
                 .toList();
         assertThat(IntStream.range(0, 4).map(rank -> Placement.threads(seats, rank)))
                 .containsExactly(16, 16, 8, 1);
-        assertThat(Placement.threads(List.of(new Seat("container", CpuList.parse("0-63"), 4, List.of())), 0))
+        assertThat(Placement.threads(List.of(new Seat("container", "process", CpuList.parse("0-63"), 4, List.of())), 0))
                 .isEqualTo(4);
     }
 

@@ -13,12 +13,22 @@ import java.util.stream.Stream;
 ///
 /// @param openMpi whether this is Open MPI's interface, and not MPICH's
 record MpiAbi(
-        boolean openMpi, long world, long bytes, long errorsReturn, int anySource, long ignoreStatus, int tagBoundKey) {
+        boolean openMpi,
+        long world,
+        long self,
+        long nullCommunicator,
+        long bytes,
+        long errorsReturn,
+        int anySource,
+        long ignoreStatus,
+        int tagBoundKey) {
     static MpiAbi of(NativeLibrary library, String version) {
         if (library.has("ompi_mpi_comm_world")) {
             return new MpiAbi(
                     true,
                     library.symbol("ompi_mpi_comm_world").address(),
+                    library.symbol("ompi_mpi_comm_self").address(),
+                    library.symbol("ompi_mpi_comm_null").address(),
                     library.symbol("ompi_mpi_byte").address(),
                     library.symbol("ompi_mpi_errors_return").address(),
                     -1,
@@ -27,11 +37,19 @@ record MpiAbi(
         }
         if (Stream.of("MPICH", "Intel", "MVAPICH").anyMatch(version::contains)
                 && !library.name().contains("mpi_abi")) {
-            return new MpiAbi(false, 0x44000000, 0x4c00010d, 0x54000001, -2, 1, 0x64400001);
+            return new MpiAbi(false, 0x44000000, 0x44000001, 0x04000000, 0x4c00010d, 0x54000001, -2, 1, 0x64400001);
         }
         throw new IllegalArgumentException(
                 "%s (%s) has neither Open MPI's nor MPICH's binary interface; name another in CANNONADE_MPI_LIBRARY"
                         .formatted(library.name(), version));
+    }
+
+    /// Rules out what would crash the library: null, a Fortran handle for Open MPI, or another kind of MPICH
+    /// object.
+    boolean mayBeCommunicator(long handle) {
+        return openMpi
+                ? handle > 1 << 20 && handle != nullCommunicator
+                : (handle >> 26 & 0xf) == 1 && (handle >> 30 & 3) != 0;
     }
 
     /// The C type of a handle.

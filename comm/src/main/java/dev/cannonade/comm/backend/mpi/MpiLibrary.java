@@ -5,8 +5,11 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import dev.cannonade.core.CommunicationException;
 import dev.cannonade.core.natives.LibC;
 import dev.cannonade.core.natives.NativeLibrary;
+import dev.cannonade.core.topology.Machine;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -39,9 +42,12 @@ public final class MpiLibrary {
     /// Loads the first of `candidates` that exists, unless one is loaded already.
     public static synchronized Optional<MpiLibrary> load(List<String> candidates) {
         if (loaded == null) {
-            // UCX and PSM would take over SIGSEGV and SIGHUP. The JVM needs SIGSEGV for its null checks.
-            LibC.setenvIfUnset("UCX_ERROR_SIGNALS", "");
-            LibC.setenvIfUnset("UCX_DEBUG_SIGNO", "0");
+            // UCX and PSM would take over SIGSEGV and SIGHUP as they load. The JVM needs SIGSEGV for its null
+            // checks. Once UCX is loaded it is too late, and it would only complain of unused variables.
+            if (!Machine.read(Path.of("/proc/self/maps")).contains("/libucs.so")) {
+                LibC.setenvIfUnset("UCX_ERROR_SIGNALS", "");
+                LibC.setenvIfUnset("UCX_DEBUG_SIGNO", "0");
+            }
             LibC.setenvIfUnset("IPATH_NO_BACKTRACE", "1");
             LibC.setenvIfUnset("HFI_NO_BACKTRACE", "1");
             loaded = NativeLibrary.findGlobal(candidates).map(MpiLibrary::new).orElse(null);
@@ -56,6 +62,12 @@ public final class MpiLibrary {
     /// The vendor and version, and the file.
     public String description() {
         return version + " (" + library.name() + ")";
+    }
+
+    GpuAwareness gpuAwareness() {
+        String query = "MPIX_Query_cuda_support";
+        Optional<Boolean> answer = library.has(query) ? Optional.of(library.status(query) != 0) : Optional.empty();
+        return new GpuAwareness(version, answer, System.getenv(), Files.exists(Path.of("/dev/hfi1_0")));
     }
 
     MpiAbi abi() {

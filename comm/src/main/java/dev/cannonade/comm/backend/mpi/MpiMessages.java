@@ -11,8 +11,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 
-/// The three MPI calls that every message makes, as constants that the JIT inlines. Callers hold
-/// [MpiProcess#LOCK].
+/// The three MPI calls that every message makes, as constants that the JIT inlines. Callers take turns.
 final class MpiMessages {
     private static final MpiLibrary MPI = MpiLibrary.current();
     private static final long BYTES = MPI.abi().bytes();

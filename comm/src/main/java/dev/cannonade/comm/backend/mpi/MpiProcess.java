@@ -2,35 +2,42 @@ package dev.cannonade.comm.backend.mpi;
 
 import dev.cannonade.comm.backend.Wire;
 import dev.cannonade.core.CommunicationException;
-import dev.cannonade.core.natives.NativeLibrary;
+import dev.cannonade.core.device.cuda.CurrentGpu;
+import dev.cannonade.core.natives.Futures;
 import dev.cannonade.core.settings.Warnings;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// MPI's life in this process. It ends only if it was started here.
+/// MPI's life in this process. It ends here only if it was started here.
 public final class MpiProcess {
-    /// Makes all threads take turns in MPI. No call made under it waits for another rank once messages flow.
-    static final ReentrantLock LOCK = new ReentrantLock();
-
     private static final int THREAD_SERIALIZED = 2;
     private static final long STACK_BYTES = 16L << 20;
+
+    /// Makes all threads take turns in MPI. No call made under it waits for another rank once messages flow.
+    private final ReentrantLock lock = new ReentrantLock();
 
     private final MpiLibrary library;
 
     /// MPI must end on the thread that started it, and the caller's may be gone by then. Null if we only joined.
     private final @Nullable ExecutorService mainThread;
 
+    /// A GPU-aware MPI ties itself to the GPU that is current when it starts, and any call may move that GPU's
+    /// data.
+    private volatile @Nullable CurrentGpu gpu;
+
     private volatile boolean ended;
 
-    /// Starts MPI, or joins it if the program has started it. Waits for all ranks.
-    public MpiProcess(MpiLibrary library) {
+    /// Starts MPI with the GPU that `gpuToStartWith` gives, or joins it if the program has started it. In that
+    /// case `beforeForeignEnd` runs when the program calls `MPI_Finalize`. Waits for all ranks.
+    public MpiProcess(MpiLibrary library, Supplier<OptionalInt> gpuToStartWith, Runnable beforeForeignEnd) {
         this.library = library;
         if (library.query("MPI_Finalized") != 0) {
             throw new IllegalStateException(
@@ -40,7 +47,15 @@ public final class MpiProcess {
         if (library.query("MPI_Initialized") != 0) {
             mainThread = null;
             level = library.query("MPI_Query_thread");
+            FinalizeCallback.install(library, () -> {
+                try {
+                    beforeForeignEnd.run();
+                } finally {
+                    end();
+                }
+            });
         } else {
+            gpuToStartWith.get().ifPresent(ordinal -> gpu = new CurrentGpu(ordinal));
             mainThread = Executors.newSingleThreadExecutor(Thread.ofPlatform()
                     .daemon()
                     .name("cannonade-mpi")
@@ -57,12 +72,13 @@ public final class MpiProcess {
         }
     }
 
-    private static <T> T on(ExecutorService thread, Supplier<T> call) {
-        try {
-            return CompletableFuture.supplyAsync(call, thread).join();
-        } catch (CompletionException e) {
-            throw NativeLibrary.unchecked(Objects.requireNonNullElse(e.getCause(), e));
-        }
+    private int on(ExecutorService thread, IntSupplier call) {
+        return Futures.join(CompletableFuture.supplyAsync(
+                () -> {
+                    Optional.ofNullable(gpu).ifPresent(CurrentGpu::enter);
+                    return call.getAsInt();
+                },
+                thread));
     }
 
     /// Whether MPI was started here, so that it is ours to end.
@@ -70,32 +86,82 @@ public final class MpiProcess {
         return mainThread != null;
     }
 
+    /// Whether MPI has ended.
+    public boolean hasEnded() {
+        return ended;
+    }
+
     /// A wire over a duplicate of `MPI_COMM_WORLD`. Waits for all ranks.
     public Wire world() {
         return new MpiWire(this, library, library.abi().world());
     }
 
-    /// Takes [#LOCK], unless MPI has ended.
-    void lock() {
-        LOCK.lock();
-        if (ended) {
-            LOCK.unlock();
-            throw new CommunicationException("MPI has ended, because the JVM is exiting");
+    /// A wire over a duplicate of the program's own communicator. Waits for all of its ranks.
+    public Wire adopt(long communicator) {
+        if (!library.abi().mayBeCommunicator(communicator)) {
+            throw new IllegalArgumentException(
+                    "0x%x is not the C handle of a communicator of %s; for a Fortran handle, call MPI_Comm_f2c first"
+                            .formatted(communicator, library.description()));
+        }
+        return new MpiWire(this, library, communicator);
+    }
+
+    /// The GPU that MPI is tied to, if any.
+    OptionalInt gpu() {
+        CurrentGpu current = gpu;
+        return current == null ? OptionalInt.empty() : OptionalInt.of(current.ordinal());
+    }
+
+    /// Ties a joined MPI to a GPU, trusting that the program started it with that one.
+    void useGpu(int ordinal) {
+        lock.lock();
+        try {
+            if (gpu == null) {
+                gpu = new CurrentGpu(ordinal);
+            }
+        } finally {
+            lock.unlock();
         }
     }
 
-    /// Whether MPI may still be called. A program that started it may have ended it behind our back.
-    boolean isRunning() {
-        return !ended && (startedHere() || library.query("MPI_Finalized") == 0);
+    /// Takes this thread's turn in MPI, which [#leave] ends.
+    void enter() {
+        lock.lock();
+        boolean entered = false;
+        try {
+            if (ended) {
+                throw new CommunicationException("MPI has ended in this process");
+            }
+            CurrentGpu current = gpu;
+            if (current != null) {
+                current.enter();
+            }
+            entered = true;
+        } finally {
+            if (!entered) {
+                lock.unlock();
+            }
+        }
     }
 
-    /// Ends MPI if it was started here. Waits for all ranks.
+    void leave() {
+        try {
+            CurrentGpu current = gpu;
+            if (current != null) {
+                current.leave();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /// Stops all use of MPI, and ends it if it was started here. That waits for all ranks.
     public void end() {
-        LOCK.lock();
+        lock.lock();
         try {
             ended = true;
         } finally {
-            LOCK.unlock();
+            lock.unlock();
         }
         if (mainThread != null) {
             library.check(on(mainThread, () -> library.symbols().status("MPI_Finalize")), "MPI_Finalize");

@@ -12,6 +12,8 @@ import dev.cannonade.core.settings.Spelling;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /// A wire over a private duplicate of an MPI communicator.
@@ -31,7 +33,7 @@ final class MpiWire implements Wire {
         this.process = process;
         this.mpi = mpi;
         MpiAbi abi = mpi.abi();
-        process.lock();
+        process.enter();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment result = arena.allocate(JAVA_LONG);
             mpi.call("MPI_Comm_dup", abi.argument(parent), result);
@@ -42,13 +44,43 @@ final class MpiWire implements Wire {
             boolean known = mpi.query("MPI_Comm_get_attr", abi.argument(abi.world()), abi.tagBoundKey(), result) != 0;
             maxTag = known ? Host.getInt(result.get(JAVA_LONG, 0), 0) : LEAST_TAG_BOUND;
         } finally {
-            MpiProcess.LOCK.unlock();
+            process.leave();
         }
     }
 
     @Override
     public Backend backend() {
         return Backend.MPI;
+    }
+
+    @Override
+    public String description() {
+        return mpi.description();
+    }
+
+    @Override
+    public OptionalInt gpu() {
+        return process.gpu();
+    }
+
+    @Override
+    public Optional<String> gpuObstacle(int ordinal) {
+        if (process.startedHere() && !process.gpu().equals(OptionalInt.of(ordinal))) {
+            return Optional.of(
+                    "MPI was started before rank %d knew that its GPU would be %d, and is tied to another or to none; set --gpu-affinity to the GPUs that 'cannonade doctor' shows"
+                            .formatted(rank, ordinal));
+        }
+        process.enter();
+        try {
+            return mpi.gpuAwareness().obstacle();
+        } finally {
+            process.leave();
+        }
+    }
+
+    @Override
+    public void useGpu(int ordinal) {
+        process.useGpu(ordinal);
     }
 
     @Override
@@ -84,7 +116,7 @@ final class MpiWire implements Wire {
 
     @Override
     public synchronized void sendNotice(byte[] notice, int to) {
-        if (process.isRunning()) {
+        if (!process.hasEnded()) {
             noticesInFlight.add(send(MemorySegment.ofArray(notice), to, NOTICE_TAG));
             noticesInFlight.removeIf(Request::test);
         }
@@ -94,7 +126,7 @@ final class MpiWire implements Wire {
     public synchronized byte @Nullable [] pollNotice() {
         noticesInFlight.removeIf(Request::test);
         MpiAbi abi = mpi.abi();
-        process.lock();
+        process.enter();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment arrived = arena.allocate(JAVA_INT);
             mpi.call(
@@ -103,7 +135,7 @@ final class MpiWire implements Wire {
                 return null;
             }
         } finally {
-            MpiProcess.LOCK.unlock();
+            process.leave();
         }
         byte[] notice = new byte[NOTICE_BYTES];
         Request request = receive(MemorySegment.ofArray(notice), abi.anySource(), NOTICE_TAG);
@@ -116,7 +148,7 @@ final class MpiWire implements Wire {
     @Override
     public void abort(String cause) {
         System.getLogger("dev.cannonade").log(System.Logger.Level.ERROR, () -> cause + "; ending the job");
-        MpiProcess.LOCK.lock();
+        process.enter();
         mpi.symbols().status("MPI_Abort", mpi.abi().argument(mpi.abi().world()), 1);
         Runtime.getRuntime().halt(1);
     }
@@ -140,11 +172,11 @@ final class MpiWire implements Wire {
             if (sends && !memory.isNative()) {
                 MemorySegment.copy(memory, 0, Host.ALL, address, bytes);
             }
-            process.lock();
+            process.enter();
             try {
                 handle = MpiMessages.post(sends, address, bytes, peer, tag, communicator);
             } finally {
-                MpiProcess.LOCK.unlock();
+                process.leave();
             }
         }
 
@@ -153,11 +185,11 @@ final class MpiWire implements Wire {
             if (done) {
                 return true;
             }
-            process.lock();
+            process.enter();
             try {
                 done = MpiMessages.test(handle);
             } finally {
-                MpiProcess.LOCK.unlock();
+                process.leave();
             }
             if (done && !memory.isNative()) {
                 if (!sends) {

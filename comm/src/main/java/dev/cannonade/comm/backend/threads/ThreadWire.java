@@ -38,6 +38,11 @@ public final class ThreadWire implements Wire {
     }
 
     @Override
+    public String description() {
+        return "threads of one JVM";
+    }
+
+    @Override
     public int rank() {
         return rank;
     }

@@ -6,6 +6,7 @@ import java.util.function.IntSupplier;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
 import jcuda.driver.CUdeviceptr;
+import jcuda.driver.CUresult;
 import jcuda.driver.JCudaDriver;
 
 /// The primary context of one GPU, which the process holds from first use until it ends.
@@ -39,12 +40,27 @@ final class CudaContext {
 
     /// Makes a call and returns its status.
     int status(IntSupplier call) {
-        CudaDriver.check(JCudaDriver.cuCtxPushCurrent(context), "cuCtxPushCurrent");
+        push();
         try {
             return call.getAsInt();
         } finally {
-            CudaDriver.check(JCudaDriver.cuCtxPopCurrent(new CUcontext()), "cuCtxPopCurrent");
+            pop();
         }
+    }
+
+    void enablePeerAccess(CudaContext peer) {
+        int status = status(() -> JCudaDriver.cuCtxEnablePeerAccess(peer.context, 0));
+        if (status != CUresult.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+            CudaDriver.check(status, "cuCtxEnablePeerAccess");
+        }
+    }
+
+    void push() {
+        CudaDriver.check(JCudaDriver.cuCtxPushCurrent(context), "cuCtxPushCurrent");
+    }
+
+    void pop() {
+        CudaDriver.check(JCudaDriver.cuCtxPopCurrent(new CUcontext()), "cuCtxPopCurrent");
     }
 
     static CUdeviceptr pointer(long address) {

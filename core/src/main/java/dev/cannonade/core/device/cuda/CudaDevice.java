@@ -78,6 +78,13 @@ public final class CudaDevice implements Device {
         return CudaModule.load(context, architecture(), source, macros);
     }
 
+    /// Lets this GPU copy from another's memory directly, if it can. Otherwise the driver copies through the host.
+    public void reachInto(Gpu peer) {
+        if (peer.ordinal() != gpu.ordinal() && CudaDriver.canReach(gpu, peer)) {
+            context.enablePeerAccess(CudaContext.of(peer.ordinal()));
+        }
+    }
+
     /// Makes one call into another CUDA library with this device current, and returns its status.
     public int whileCurrent(IntSupplier call) {
         return context.status(call);

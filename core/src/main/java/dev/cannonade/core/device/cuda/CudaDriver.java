@@ -20,6 +20,7 @@ import jcuda.driver.JCudaDriver;
 
 /// The CUDA driver of this process: whether it can be used, and the GPUs that it shows.
 public final class CudaDriver {
+    private static final int DMA_BUF_SUPPORTED = 124;
     private static final Optional<NativeLibrary> LIBCUDA = NativeLibrary.find(List.of("libcuda.so.1"));
 
     private CudaDriver() {}
@@ -94,6 +95,22 @@ public final class CudaDriver {
             check(LIBCUDA.orElseThrow().status("cuDeviceGetUuid_v2", uuid, handle), "cuDeviceGetUuid_v2");
             return HexFormat.of().formatHex(uuid.toArray(JAVA_BYTE));
         }
+    }
+
+    /// Whether one GPU can read and write the memory of another directly.
+    public static boolean canReach(Gpu from, Gpu to) {
+        int[] can = {1};
+        if (from.ordinal() != to.ordinal()) {
+            check(
+                    JCudaDriver.cuDeviceCanAccessPeer(can, device(from.ordinal()), device(to.ordinal())),
+                    "cuDeviceCanAccessPeer");
+        }
+        return can[0] != 0;
+    }
+
+    /// Whether the driver can lend the GPU's memory to a network adapter through DMA-BUF.
+    public static boolean hasDmaBuf(Gpu gpu) {
+        return attribute(device(gpu.ordinal()), DMA_BUF_SUPPORTED) != 0;
     }
 
     static CUdevice device(int ordinal) {

@@ -11,14 +11,10 @@ import java.util.stream.Stream;
 public final class CudaLibraries {
     private CudaLibraries() {}
 
-    /// Loads the first of these file names that can be found.
-    public static Optional<NativeLibrary> find(String... names) {
+    /// Loads the first of these file names that can be found. The variable `home` may name its installation.
+    public static Optional<NativeLibrary> find(String home, String... names) {
         List<String> candidates = new ArrayList<>(List.of(names));
-        Stream.of(
-                        System.getenv("CUDA_HOME"),
-                        System.getenv("CUDA_PATH"),
-                        System.getenv("CONDA_PREFIX"),
-                        "/usr/local/cuda")
+        Stream.of(System.getenv(home), System.getenv("CUDA_HOME"), System.getenv("CONDA_PREFIX"), "/usr/local/cuda")
                 .filter(Objects::nonNull)
                 .flatMap(root -> Stream.of(root + "/lib64/", root + "/lib/"))
                 .forEach(folder -> Stream.of(names).forEach(name -> candidates.add(folder + name)));

@@ -8,6 +8,7 @@ import dev.cannonade.core.memory.MemoryPool;
 import java.lang.foreign.MemorySegment;
 import jcuda.driver.CUevent;
 import jcuda.driver.CUevent_flags;
+import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
 import jcuda.driver.CUstream_flags;
 import jcuda.driver.JCudaDriver;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 /// A CUDA stream. Heap data passes through a pinned ring, since the collector may move a Java array.
 public final class CudaQueue implements Queue, AutoCloseable {
     private static final long RING_BYTES = 16L << 20;
+    private static final int CAN_FLUSH_REMOTE_WRITES = 98;
+    private static final int WAIT_VALUE_FLUSH = 1 << 30;
 
     private final CudaContext context;
     private final MemoryPool pinned;
@@ -104,6 +107,24 @@ public final class CudaQueue implements Queue, AutoCloseable {
     @Override
     public void waitFor(Event event) {
         context.call("cuStreamWaitEvent", () -> JCudaDriver.cuStreamWaitEvent(stream, ((CudaEvent) event).event(), 0));
+    }
+
+    /// Makes the work queued from now on wait until the long at `address` is `least` or more, and until what a
+    /// network adapter wrote before it can be read.
+    public void waitForValue(long address, long least) {
+        int flags = context.attribute(CAN_FLUSH_REMOTE_WRITES) == 0 ? 0 : WAIT_VALUE_FLUSH;
+        context.call(
+                "cuStreamWaitValue64",
+                () -> JCudaDriver.cuStreamWaitValue64(stream, CudaContext.pointer(address), least, flags));
+    }
+
+    /// Whether the work queued so far is done.
+    public boolean isIdle() {
+        int status = context.status(() -> JCudaDriver.cuStreamQuery(stream));
+        if (status != CUresult.CUDA_ERROR_NOT_READY) {
+            CudaDriver.check(status, "cuStreamQuery");
+        }
+        return status == CUresult.CUDA_SUCCESS;
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.Optional;
 
 /// Unpacks and loads JCuda's JNI libraries.
 ///
@@ -30,22 +31,36 @@ final class JCudaNatives {
             }
             bytes = in.readAllBytes();
         }
-        Path folder = Settings.cacheDirectory().resolve("natives");
-        try {
-            unpack(bytes, Files.createDirectories(folder).resolve(file));
-        } catch (IOException unwritable) {
-            folder = Files.createTempDirectory("cannonade");
-            folder.toFile().deleteOnExit();
-            unpack(bytes, folder.resolve(file));
-            folder.resolve(file).toFile().deleteOnExit();
-        }
+        // The JVM loads a file into one class loader only, and under MPJ Express each rank has its own.
+        Optional<Path> shared =
+                loader.equals(ClassLoader.getSystemClassLoader()) ? inCache(bytes, file) : Optional.empty();
+        Path folder = shared.isPresent() ? shared.get() : inTemporaryFolder(bytes, file);
         // JCuda reads the property when its class is initialised, and takes the file that it finds there.
-        String before = System.setProperty(TMPDIR, folder.toString());
-        try {
-            Class.forName(className, true, loader);
-        } finally {
-            System.setProperty(TMPDIR, before);
+        synchronized (System.getProperties()) {
+            String before = System.setProperty(TMPDIR, folder.toString());
+            try {
+                Class.forName(className, true, loader);
+            } finally {
+                System.setProperty(TMPDIR, before);
+            }
         }
+    }
+
+    private static Optional<Path> inCache(byte[] bytes, String file) {
+        try {
+            Path folder = Files.createDirectories(Settings.cacheDirectory().resolve("natives"));
+            unpack(bytes, folder.resolve(file));
+            return Optional.of(folder);
+        } catch (IOException unwritable) {
+            return Optional.empty();
+        }
+    }
+
+    private static Path inTemporaryFolder(byte[] bytes, String file) throws IOException {
+        Path folder = Files.createTempDirectory("cannonade");
+        folder.toFile().deleteOnExit();
+        Files.write(folder.resolve(file), bytes).toFile().deleteOnExit();
+        return folder;
     }
 
     private static void unpack(byte[] bytes, Path target) throws IOException {

@@ -16,7 +16,7 @@ import java.util.Optional;
 /// NVIDIA's run-time compiler. JCuda's own binding loads with CUDA 12 only, and this one with 12 and 13.
 final class Nvrtc {
     private static final Optional<NativeLibrary> LIBRARY =
-            CudaLibraries.find("libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so");
+            CudaLibraries.find("CUDA_PATH", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so");
 
     private Nvrtc() {}
 

@@ -32,7 +32,9 @@ final class ShiftedPanels implements Panels {
     ShiftedPanels(
             RankContext context, Operation operation, Slices slices, Operand left, Operand right, boolean withNorms) {
         this.slices = slices;
-        channel = context.channel();
+        channel = context.channelFor(
+                operation,
+                Double.BYTES * (left.blocks().elements() + right.blocks().elements()));
         ProcessGrid grid = slices.grid();
         row = grid.rowOf(context.rank());
         col = grid.colOf(context.rank());

@@ -114,7 +114,8 @@ final class Redistribution {
                 sends.add(mine ? message(rank, 0, outboxes) : pack(rank, outboxes));
             }
         });
-        context.channel().start(sends, receives).await();
+        context.channelFor(operation, sends.stream().mapToLong(Message::bytes).sum())
+                .exchange(sends, receives);
         outboxes.close();
         return receives;
     }

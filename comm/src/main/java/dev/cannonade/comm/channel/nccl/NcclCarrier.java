@@ -1,0 +1,78 @@
+package dev.cannonade.comm.channel.nccl;
+
+import dev.cannonade.comm.Transport;
+import dev.cannonade.comm.channel.Carrier;
+import dev.cannonade.comm.channel.Handshake;
+import dev.cannonade.comm.channel.Message;
+import dev.cannonade.comm.collective.ArrayKind;
+import dev.cannonade.comm.collective.Group;
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.core.device.cuda.CudaDevice;
+import dev.cannonade.core.natives.LibC;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// Moves device memory with NCCL, on a communicator of its own.
+public final class NcclCarrier implements Carrier {
+    private final CudaDevice device;
+    private final Handshake handshake;
+    private final long communicator;
+    private boolean aborted;
+
+    private NcclCarrier(CudaDevice device, Group group, long communicator) {
+        this.device = device;
+        this.communicator = communicator;
+        handshake = new Handshake(group);
+    }
+
+    /// Connects all ranks, and puts the carrier into the operation's scope. Collective.
+    public static Carrier open(Operation operation, Group group, CudaDevice device) {
+        byte[] made = operation.obtain(() -> group.rank() == 0 ? Nccl.uniqueId(device) : new byte[Nccl.ID_BYTES]);
+        byte[] id = operation.all().broadcast(ArrayKind.BYTES, made, 0);
+        return operation.obtain(() -> operation
+                .scope()
+                .own(new NcclCarrier(device, group, Nccl.connect(device, id, group.rank(), group.size()))));
+    }
+
+    /// NCCL refuses ranks that share a GPU, unless it takes each for a host of its own and joins them by sockets.
+    /// This must come before its first call.
+    public static void allowSharedGpus(String host, boolean oneHost) {
+        LibC.setenvIfUnset("NCCL_HOSTID", host + "-" + ProcessHandle.current().pid());
+        if (oneHost) {
+            LibC.setenvIfUnset("NCCL_SOCKET_IFNAME", "lo");
+            LibC.setenvIfUnset("NCCL_IB_DISABLE", "1");
+        }
+    }
+
+    @Override
+    public Transport transport() {
+        return Transport.NCCL;
+    }
+
+    @Override
+    public void exchange(List<Message> sends, List<Message> receives) {
+        List<Message> all = Stream.concat(sends.stream(), receives.stream()).toList();
+        handshake.signal(all, all);
+        try {
+            Nccl.exchange(device, communicator, sends, receives);
+            handshake.complete(this::isDone, sends, receives);
+        } catch (RuntimeException e) {
+            // Its kernel would spin for ever, and block whatever waits for the device.
+            close();
+            throw e;
+        }
+    }
+
+    private boolean isDone() {
+        Nccl.checkHealth(device, communicator);
+        return device.transfer().isIdle();
+    }
+
+    @Override
+    public void close() {
+        if (!aborted) {
+            aborted = true;
+            Nccl.abort(device, communicator);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package dev.cannonade.comm.diagnostics;
+
+import dev.cannonade.comm.Context;
+import dev.cannonade.comm.Transport;
+import dev.cannonade.comm.channel.Carrier;
+import dev.cannonade.comm.channel.choice.LinkTest;
+import dev.cannonade.comm.channel.choice.Transports;
+import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.comm.seating.Seating;
+import dev.cannonade.core.settings.Spelling;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/// Measures every usable transport between pairs of ranks and over all of them, and names the links that fail.
+///
+/// @param sizes the message sizes, rising, in whole doubles
+/// @param betweenNodesOnly whether to pair only the first rank of each node
+public record Links(List<Long> sizes, boolean betweenNodesOnly, int repetitions) {
+    /// A link this many times slower than the median of its kind is pointed out.
+    private static final double OUTLIER = 2;
+
+    /// One size on one link. An all-reduce has no ends, and gives both as -1.
+    public record Row(Transport transport, int from, int to, LinkTest.Result outOfPlace, LinkTest.Result inPlace) {
+        /// Whether it is an all-reduce.
+        public boolean isAllReduce() {
+            return from < 0;
+        }
+
+        /// The wrong values of both runs.
+        public long wrong() {
+            return outOfPlace.wrong() + inPlace.wrong();
+        }
+
+        double gigabytesPerSecond() {
+            return outOfPlace.bytes() / outOfPlace.seconds() / 1e9;
+        }
+    }
+
+    /// Sweeps the transport that was asked for, or else all that `auto` would consider. Collective.
+    public List<Row> measure(Context context, Consumer<String> progress) {
+        RankContext inside = RankContext.of(context);
+        return inside.collective("links", operation -> {
+            operation.check(() -> {}, this);
+            LinkTest test = new LinkTest(operation, inside.hardware(), sizes.getLast());
+            Transports transports = inside.transportChoice().transports();
+            List<Row> rows = new ArrayList<>();
+            if (inside.wantedTransport() != Transport.AUTO) {
+                sweep(test, inside.channel().carrier(), inside.seating(), rows, progress);
+                return rows;
+            }
+            transports.survey(operation).forEach((transport, obstacle) -> {
+                if (obstacle.isEmpty()) {
+                    sweep(test, transports.open(operation, transport), inside.seating(), rows, progress);
+                }
+            });
+            return rows;
+        });
+    }
+
+    /// Appends the rows of one transport. Collective.
+    public void sweep(LinkTest test, Carrier carrier, Seating seating, List<Row> rows, Consumer<String> progress) {
+        int[] ends = IntStream.range(0, seating.seats().size())
+                .filter(rank -> !betweenNodesOnly || seating.localRank(rank) == 0)
+                .toArray();
+        Transport transport = carrier.transport();
+        for (int from : ends) {
+            for (int to : IntStream.of(ends).filter(rank -> rank > from).toArray()) {
+                progress.accept(Spelling.choice(transport) + ", rank " + from + " and rank " + to);
+                sizes.forEach(bytes -> rows.add(new Row(
+                        transport,
+                        from,
+                        to,
+                        test.pingPong(carrier, from, to, bytes, false, repetitions),
+                        test.pingPong(carrier, from, to, bytes, true, repetitions))));
+            }
+        }
+        progress.accept(Spelling.choice(transport) + ", all-reduce");
+        sizes.forEach(bytes -> rows.add(new Row(
+                transport,
+                -1,
+                -1,
+                test.allReduce(carrier, bytes, false, repetitions),
+                test.allReduce(carrier, bytes, true, repetitions))));
+    }
+
+    /// A sentence for each link that corrupts data, or never reaches `minGigabytesPerSecond`.
+    public static List<String> failures(List<Row> rows, Seating seating, double minGigabytesPerSecond) {
+        List<String> failures = new ArrayList<>();
+        for (List<Row> link : byLink(rows)) {
+            long wrong = link.stream().mapToLong(Row::wrong).sum();
+            if (wrong > 0) {
+                failures.add("%s delivered %d wrong values".formatted(name(link.getFirst(), seating), wrong));
+            } else if (!link.getFirst().isAllReduce() && peak(link) < minGigabytesPerSecond) {
+                failures.add(Spelling.format(
+                        "%s is slow: it reaches %.3g GB/s, under the %s asked for",
+                        name(link.getFirst(), seating), peak(link), minGigabytesPerSecond));
+            }
+        }
+        return failures;
+    }
+
+    /// A sentence for each link that is far slower than most of its kind: the same transport, and likewise inside
+    /// a node or between two. Other jobs can cause that, so it is no failure.
+    public static List<String> outliers(List<Row> rows, Seating seating) {
+        Function<Row, List<Object>> kind =
+                row -> List.of(row.transport(), seating.neighbours(row.from()).contains(row.to()));
+        List<List<Row>> links = byLink(rows).stream()
+                .filter(link -> !link.getFirst().isAllReduce())
+                .toList();
+        Map<List<Object>, List<Double>> peaks = links.stream()
+                .sorted(Comparator.comparingDouble(Links::peak))
+                .collect(Collectors.groupingBy(
+                        link -> kind.apply(link.getFirst()), Collectors.mapping(Links::peak, Collectors.toList())));
+        List<String> outliers = new ArrayList<>();
+        for (List<Row> link : links) {
+            List<Double> alike = Objects.requireNonNull(peaks.get(kind.apply(link.getFirst())));
+            double median = alike.get(alike.size() / 2);
+            if (OUTLIER * peak(link) < median) {
+                outliers.add(Spelling.format(
+                        "%s reaches %.3g GB/s, where links like it reach %.3g",
+                        name(link.getFirst(), seating), peak(link), median));
+            }
+        }
+        return outliers;
+    }
+
+    /// The rows of each link, in the order of measurement.
+    public static List<List<Row>> byLink(List<Row> rows) {
+        return List.copyOf(rows.stream()
+                .collect(Collectors.groupingBy(
+                        row -> List.of(row.transport(), row.from(), row.to()), LinkedHashMap::new, Collectors.toList()))
+                .values());
+    }
+
+    private static double peak(List<Row> link) {
+        return link.stream().mapToDouble(Row::gigabytesPerSecond).max().orElseThrow();
+    }
+
+    /// The link of a row, in words.
+    public static String name(Row row, Seating seating) {
+        IntFunction<String> end =
+                rank -> "rank " + rank + " on " + seating.seats().get(rank).host();
+        String transport = Spelling.choice(row.transport());
+        return row.isAllReduce()
+                ? "the all-reduce over " + transport
+                : "the %s link between %s and %s".formatted(transport, end.apply(row.from()), end.apply(row.to()));
+    }
+}

@@ -1,0 +1,2 @@
+/// What the commands `doctor`, `links` and `jacobi` measure and judge.
+package dev.cannonade.comm.diagnostics;

@@ -1,0 +1,2 @@
+/// The plans and the machinery behind neighbour exchange and gather-scatter.
+package dev.cannonade.comm.exchange;

@@ -1,0 +1,2 @@
+/// The few kernels that communication needs, on either device.
+package dev.cannonade.comm.kernel;
