@@ -33,15 +33,14 @@ record BlockSizes(Blocking sizes, @Nullable Path file) {
             return new BlockSizes(
                     Blocking.of(job.onFirstRank("read block sizes", () -> BlockSizesReader.read(file))), file);
         }
-        try {
-            return new BlockSizes(
-                    Blocking.of(Stream.of(option.split(",", -1))
-                            .mapToInt(Spelling::parseCount)
-                            .toArray()),
-                    null);
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("--blocks: " + e.getMessage(), e);
-        }
+        return JobOptions.parse(
+                "--blocks",
+                option,
+                text -> new BlockSizes(
+                        Blocking.of(Stream.of(text.split(",", -1))
+                                .mapToInt(Spelling::parseCount)
+                                .toArray()),
+                        null));
     }
 
     /// The option if it was given, or else the one size that promises the fastest product of these files.

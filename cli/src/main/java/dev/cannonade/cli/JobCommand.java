@@ -37,6 +37,7 @@ abstract class JobCommand implements Callable<Integer> {
             report.put("ranks", context.size());
             report.put("backend", Spelling.choice(context.backend()));
             report.put("device", Spelling.choice(context.device()));
+            report.put("transport", Spelling.choice(context.transport()));
             report.put("hardware", RankContext.of(context).hardware().description());
             report.put("peak_bytes", context.allReduce(new long[] {context.peakBytes()}, Reduction.MAX)[0]);
             if (context.rank() == 0) {

@@ -3,12 +3,13 @@ package dev.cannonade.cli;
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Transport;
 import dev.cannonade.comm.launch.Launcher;
-import dev.cannonade.comm.runtime.ContextOptions;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.core.topology.Affinity;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -32,11 +33,17 @@ final class JobOptions {
     @Option(
             names = "--transport",
             paramLabel = "KIND",
-            description = "How GPU data travels: auto, host or direct. Default: auto.")
+            description = "How GPU data travels: auto, host, direct, gpu-mpi, nvshmem or nccl. Default: auto.")
     private @Nullable String transport;
 
     @Option(names = "--gpu-affinity", paramLabel = "LIST", description = "The GPU of each rank of a node, as 0:1:2:3.")
     private @Nullable String gpuAffinity;
+
+    @Option(
+            names = "--cpu-affinity",
+            paramLabel = "LIST",
+            description = "The cores of each rank of a node, as 0-15:16-31.")
+    private @Nullable String cpuAffinity;
 
     @Option(
             names = "--memory",
@@ -84,15 +91,22 @@ final class JobOptions {
         apply("--threads", threads, builder::threads);
         apply("--device", device, text -> builder.device(Spelling.parseChoice(DeviceKind.class, text)));
         apply("--transport", transport, text -> builder.transport(Spelling.parseChoice(Transport.class, text)));
-        apply("--gpu-affinity", gpuAffinity, text -> builder.gpuAffinity(ContextOptions.parseGpuAffinity(text)));
+        apply("--gpu-affinity", gpuAffinity, text -> builder.gpuAffinity(Affinity.parseGpus(text)));
+        apply("--cpu-affinity", cpuAffinity, builder::cpuAffinity);
         apply("--memory", memory, text -> builder.memory(Spelling.parseBytes(text)));
         return timings ? builder.timings(true) : builder;
     }
 
-    /// Uses the value of an option if it was given, and names the option if it is refused.
-    static <T> void apply(String option, @Nullable T value, Consumer<T> use) {
+    private static <T> void apply(String option, @Nullable T value, Function<T, Context.Builder> setter) {
+        if (value != null) {
+            parse(option, value, setter);
+        }
+    }
+
+    /// Reads the value of an option, and names the option if it is refused.
+    static <T, R> R parse(String option, T value, Function<T, R> parser) {
         try {
-            Optional.ofNullable(value).ifPresent(use);
+            return parser.apply(value);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(option + ": " + e.getMessage(), e);
         }

@@ -21,7 +21,15 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         versionProvider = Main.Version.class,
         sortOptions = false,
-        subcommands = {DensityCommand.class, MultiplyCommand.class, PerfCommand.class, InfoCommand.class})
+        subcommands = {
+            DensityCommand.class,
+            MultiplyCommand.class,
+            PerfCommand.class,
+            InfoCommand.class,
+            JacobiCommand.class,
+            LinksCommand.class,
+            DoctorCommand.class
+        })
 public final class Main {
     /// A computation or a check failed.
     static final int FAILED = 1;

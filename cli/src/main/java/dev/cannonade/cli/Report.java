@@ -6,13 +6,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/// The result of a command, as JSON or as text. Values are numbers, strings, booleans, lists and maps.
+/// The result of a command, as JSON or as text. Values are numbers, strings, booleans, optionals, lists and maps.
 final class Report {
     private final Map<String, Object> values = new LinkedHashMap<>();
     private final List<String> failures = new ArrayList<>();
+
+    private @Nullable String ownText;
 
     void put(String key, Object value) {
         values.put(key, value);
@@ -31,18 +35,35 @@ final class Report {
         return json(values);
     }
 
+    /// A JSON object of alternating keys and values.
+    static Map<String, Object> object(Object... keysAndValues) {
+        Map<String, Object> object = new LinkedHashMap<>();
+        for (int at = 0; at < keysAndValues.length; at += 2) {
+            object.put(keysAndValues[at].toString(), keysAndValues[at + 1]);
+        }
+        return object;
+    }
+
+    /// Sets what people see, in place of a line for each key.
+    void setText(String text) {
+        ownText = text;
+    }
+
     String text() {
-        return values.entrySet().stream()
-                .map(entry -> Spelling.format("%-18s %s", entry.getKey(), forPeople(entry.getKey(), entry.getValue())))
-                .collect(Collectors.joining("\n"));
+        return ownText != null
+                ? ownText
+                : values.entrySet().stream()
+                        .map(entry -> Spelling.format(
+                                "%-18s %s", entry.getKey(), forPeople(entry.getKey(), entry.getValue())))
+                        .collect(Collectors.joining("\n"));
     }
 
     private static String forPeople(String key, Object value) {
         return switch (value) {
             case Long bytes when key.contains("bytes") -> Spelling.bytes(bytes);
             case Double rough
-            when Set.of("seconds", "gflops", "occupancy", "idempotency_error").contains(key) ->
-                Spelling.format(rough >= 1e4 ? "%.0f" : "%.4g", rough);
+            when Set.of("seconds", "gflops", "gbs", "copy_gbs", "occupancy", "idempotency_error")
+                    .contains(key) -> Spelling.format(rough >= 1e4 ? "%.0f" : "%.4g", rough);
             default -> value.toString();
         };
     }
@@ -58,6 +79,7 @@ final class Report {
                 list.stream()
                         .map(item -> json(Objects.requireNonNull(item)))
                         .collect(Collectors.joining(", ", "[", "]"));
+            case Optional<?> maybe -> maybe.map(Report::json).orElse("null");
             case Double real when !Double.isFinite(real) -> quote(real.toString());
             case Number _, Boolean _ -> value.toString();
             default -> quote(value.toString());

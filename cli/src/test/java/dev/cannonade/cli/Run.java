@@ -52,6 +52,16 @@ record Run(int status, String out, String err) {
         assertThat(number(key)).as(key).isCloseTo(expected, within(relative * Math.abs(expected)));
     }
 
+    /** Every value of a key. */
+    List<String> all(String key) {
+        assertThat(out).as(err).matches("\\{.*}\n");
+        return Pattern.compile("\"" + key + "\": \"?([^,\"}]*)")
+                .matcher(out)
+                .results()
+                .map(value -> value.group(1))
+                .toList();
+    }
+
     /** Checks for one sentence, and no result. */
     void assertRefused(int expectedStatus, String... words) {
         assertThat(err)

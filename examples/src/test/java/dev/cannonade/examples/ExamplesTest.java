@@ -7,9 +7,12 @@ import dev.cannonade.core.testing.Launch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(300)
 class ExamplesTest {
@@ -34,6 +37,35 @@ class ExamplesTest {
         Launch density =
                 example("Density", "--launcher", "mpirun", "-np", "2").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
         assertThat(density.run().succeeded().out()).matches("backend=mpi ranks=2 band_energy=-95\\.9511\\d*\n");
+    }
+
+    @Test
+    void densityRunsUnderMpjrunAndSpeaksOnce() {
+        Environment.mpjHome();
+        assertThat(example("Density", "--launcher", "mpjrun", "-np", "4")
+                        .run()
+                        .succeeded()
+                        .out())
+                .containsOnlyOnce("band_energy")
+                .contains("backend=mpj ranks=4 band_energy=-95.9511");
+        assertThat(example("Multiply", "--launcher", "mpjrun")
+                        .env("CANNONADE_MEMORY", "1K")
+                        .run()
+                        .status())
+                .isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"java,1", "mpirun,3", "mpjrun,2"})
+    void jacobiAndAssemblyRunUnderEveryLauncher(String launcher, String ranks) {
+        Environment.mpjHome();
+        Function<String, String> output = name -> example(name, "--launcher", launcher, "-np", ranks)
+                .env("MPIRUN", Launch.Mpi.OPEN_MPI.program())
+                .run()
+                .succeeded()
+                .out();
+        assertThat(output.apply("Jacobi")).contains("ranks=" + ranks + " norm=0.0172103046013");
+        assertThat(output.apply("Assembly")).contains("nodes=3721 with ");
     }
 
     @Test

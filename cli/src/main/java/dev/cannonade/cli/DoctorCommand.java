@@ -1,0 +1,90 @@
+package dev.cannonade.cli;
+
+import dev.cannonade.comm.diagnostics.Checkup;
+import dev.cannonade.comm.diagnostics.Diagnosis;
+import dev.cannonade.comm.seating.Seating;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.core.topology.CpuList;
+import dev.cannonade.core.topology.Gpu;
+import dev.cannonade.core.topology.Seat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/// Shows what a job found and chose.
+@Command(
+        name = "doctor",
+        description = "Show what was found, what was chosen and why, and what to set. Launch it as you launch the job.",
+        footer = "%nExample: srun --mpi=pmix -n 8 cannonade doctor --strict")
+final class DoctorCommand extends JobCommand {
+    private static final String PLACE = "%6s  %-20s %10s  %-14s %s%n";
+
+    @Option(names = "--strict", description = "Exit with 1 if there is a warning.")
+    private boolean strict;
+
+    @Override
+    void run(Job job) {
+        Checkup checkup = Checkup.of(job.context());
+        Seating seating = checkup.seating();
+        Map<String, Object> transports = new LinkedHashMap<>();
+        checkup.transports()
+                .forEach((transport, obstacle) ->
+                        transports.put(Spelling.choice(transport), obstacle.isEmpty() ? "usable" : obstacle));
+        List<Map<String, Object>> placement = IntStream.range(0, seating.seats().size())
+                .mapToObj(rank -> place(seating, rank))
+                .toList();
+
+        Report report = job.report();
+        report.put("choices", checkup.choices());
+        report.put("transports", transports);
+        report.put("placement", placement);
+        report.put(
+                "warnings",
+                checkup.warnings().stream()
+                        .map(warning -> Report.object("code", warning.code(), "message", warning.message()))
+                        .toList());
+
+        StringBuilder text = new StringBuilder("Chosen\n");
+        checkup.choices().forEach((what, choice) -> text.append("  %-10s %s%n".formatted(what, choice)));
+        text.append("\nTransports\n");
+        transports.forEach((transport, state) -> text.append("  %-10s %s%n".formatted(transport, state)));
+        text.append("\nPlacement\n").append(PLACE.formatted("rank", "host", "local rank", "cores", "GPU"));
+        placement.forEach(place -> text.append(PLACE.formatted(
+                place.get("rank"),
+                place.get("host"),
+                place.get("local_rank"),
+                place.get("cpus"),
+                place.get("gpu_name"))));
+        text.append(checkup.warnings().isEmpty() ? "\nNo warnings" : "\nWarnings");
+        checkup.warnings().forEach(warning -> text.append("\n  " + warning.code() + ": " + warning.message()));
+        report.setText(text.toString());
+        if (strict && !checkup.warnings().isEmpty()) {
+            report.fail("--strict was given, and there are warnings: "
+                    + checkup.warnings().stream()
+                            .map(Diagnosis.Warning::code)
+                            .distinct()
+                            .collect(Collectors.joining(", ")));
+        }
+    }
+
+    private static Map<String, Object> place(Seating seating, int rank) {
+        Seat seat = seating.seats().get(rank);
+        Optional<Gpu> gpu = seating.gpus().isEmpty()
+                ? Optional.empty()
+                : Optional.of(seating.gpus().get(rank));
+        return Report.object(
+                "host", seat.host(),
+                "rank", rank,
+                "local_rank", seating.localRank(rank),
+                "cpus", CpuList.format(seat.cpus()),
+                "gpu", gpu.map(Gpu::ordinal),
+                "gpu_name",
+                        gpu.map(card -> card.ordinal() + ", " + card.name() + " at " + card.pciAddress())
+                                .orElse("-"));
+    }
+}
