@@ -26,7 +26,8 @@ module dev.cannonade.core {
             dev.cannonade.cli;
     exports dev.cannonade.core.memory to
             dev.cannonade.comm,
-            dev.cannonade.sparse;
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
     exports dev.cannonade.core.natives to
             dev.cannonade.comm;
     exports dev.cannonade.core.settings to

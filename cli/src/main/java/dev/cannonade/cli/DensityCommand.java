@@ -97,6 +97,7 @@ final class DensityCommand extends JobCommand {
         }
         WaterBox box = new WaterBox(Objects.requireNonNullElse(water, DEFAULT_TILING));
         int states = checkOccupied(Objects.requireNonNullElse(occupied, box.occupied()), box.order());
+        job.requireMemory(box.leastBytes());
         job.progress().show("tiling the water cell");
         return new Problem(box.build(job.context(), "S"), box.build(job.context(), "H"), states);
     }

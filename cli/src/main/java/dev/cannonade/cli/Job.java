@@ -70,6 +70,16 @@ record Job(Context context, Report report, Progress progress) {
         });
     }
 
+    /// Fails now if matrices of `bytes` in all cannot fit the ranks' budgets, and not after making most of them.
+    /// Collective.
+    void requireMemory(double bytes) {
+        RankContext inside = RankContext.of(context);
+        inside.perform(
+                "check memory",
+                operation ->
+                        operation.check(() -> inside.hardware().memory().require((long) (bytes / context.size()))));
+    }
+
     /// Reports the time and rate of an operation.
     void reportRate(double seconds, long flops) {
         report.put("seconds", seconds);

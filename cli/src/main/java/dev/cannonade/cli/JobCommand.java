@@ -1,12 +1,15 @@
 package dev.cannonade.cli;
 
+import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.OutputException;
+import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.core.settings.Spelling;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -28,7 +31,7 @@ abstract class JobCommand implements Callable<Integer> {
     public final Integer call() {
         CommandLine line = Objects.requireNonNull(spec).commandLine();
         AtomicInteger status = new AtomicInteger();
-        options.launch(context -> {
+        launch(context -> {
             Report report = new Report();
             try (Progress progress = new Progress(line.getErr(), context.rank() == 0)) {
                 run(new Job(context, report, progress));
@@ -46,6 +49,14 @@ abstract class JobCommand implements Callable<Integer> {
             status.set(report.failures().isEmpty() ? 0 : Main.FAILED);
         });
         return status.get();
+    }
+
+    private void launch(Consumer<Context> program) {
+        try {
+            options.launch(program);
+        } catch (OutOfMemoryError e) {
+            throw MemoryPool.heapIsFull();
+        }
     }
 
     private void print(CommandLine line, Report report, String timings) {

@@ -2,10 +2,12 @@ package dev.cannonade.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.cannonade.comm.launch.MpjJob;
 import dev.cannonade.core.CannonadeException;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.OutputException;
 import java.io.PrintWriter;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -37,13 +39,23 @@ public final class Main {
     /// The input or the usage is wrong.
     static final int BAD_INPUT = 2;
 
+    /// `mpjrun` puts the rank, the rank count and its device before the program's arguments.
+    private static final int MPJ_ARGUMENTS = 3;
+
     private Main() {}
 
     /// Runs a command and exits with its status.
     public static void main(String[] args) {
         System.setProperty("java.util.logging.SimpleFormatter.format", "cannonade: %5$s%n");
         loadVectorApi();
-        System.exit(run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), args));
+        PrintWriter out = new PrintWriter(System.out, true, UTF_8);
+        PrintWriter err = new PrintWriter(System.err, true, UTF_8);
+        if (MpjJob.isRunning()) {
+            // The ranks may share this JVM, so none may end it. mpjrun would drop the status anyway.
+            run(out, err, Arrays.copyOfRange(args, MPJ_ARGUMENTS, args.length));
+        } else {
+            System.exit(run(out, err, args));
+        }
     }
 
     static int run(PrintWriter out, PrintWriter err, String... args) {

@@ -45,6 +45,7 @@ final class PerfCommand extends JobCommand {
         JobOptions.atLeast("--reps", repetitions, 1);
         Blocking blocking = BlockSizes.parse(job, blocks).over(JobOptions.atLeast("--n", order, 1), "--n");
         RankContext context = RankContext.of(job.context());
+        job.requireMemory(2.0 * Double.BYTES * occupancy * order * order);
         job.progress().show("making the matrices");
         BlockSparseMatrix a = PerfMatrices.random(context, blocking, blocking, 1 - occupancy, PerfMatrices.TAG_A);
         BlockSparseMatrix b = PerfMatrices.random(context, blocking, blocking, 1 - occupancy, PerfMatrices.TAG_B);

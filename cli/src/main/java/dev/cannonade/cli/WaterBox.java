@@ -17,6 +17,9 @@ record WaterBox(int tiling) {
     private static final int OCCUPIED_PER_MOLECULE = 4;
     private static final int MAX_TILING = 100;
 
+    /// The blocks in a row of S, once the box is too wide for two images to meet.
+    private static final int NEIGHBOURS = 242;
+
     /// The molecule `from` of a cell, and the molecule `to` of the cell at this offset.
     private record Coupling(int a, int b, int c, int from, int to) {}
 
@@ -32,6 +35,11 @@ record WaterBox(int tiling) {
 
     int occupied() {
         return OCCUPIED_PER_MOLECULE * MOLECULES * cells();
+    }
+
+    /// At least this much is in S and H together.
+    double leastBytes() {
+        return tiling < 5 ? 0 : 2.0 * Double.BYTES * FUNCTIONS * NEIGHBOURS * order();
     }
 
     private int cells() {

@@ -25,6 +25,15 @@ class ClusterCommandsTest {
 
     @ParameterizedTest
     @EnumSource(names = {"CPU", "GPU"})
+    void jacobiUnderMpjExpress(DeviceKind device) {
+        String line = "jacobi --nx 256 --ny 256 --iterations 100 --json --device " + Environment.require(device);
+        assertThat(Launch.mpj(3, Main.class, line.split(" ", -1)).run().out())
+                .containsOnlyOnce("\"norm\": 0.111162156566458")
+                .contains("\"ranks\": 3, \"backend\": \"mpj\"");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CPU", "GPU"})
     void jacobiOnOddShapesAndWithMoreRanksThanRows(DeviceKind device) {
         String line = "jacobi --nx ? --ny ? --iterations ? --norm-every 7 --ranks ? --json --device "
                 + Environment.require(device);

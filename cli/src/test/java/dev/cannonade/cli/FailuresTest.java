@@ -45,6 +45,8 @@ class FailuresTest {
         Run.of(density, identity, indefinite, 3).assertRefused(2, "--occupied is 3", "1 to 2");
         Run.of(density, identity, identity, 1).assertRefused(1, "did not converge", "no gap");
         Run.of("density --water 1 --memory 200K" + job).assertRefused(1, "budget of 200 KiB", "--memory");
+        Run.of("density --water 100" + job).assertRefused(1, "TiB", "--memory");
+        Run.of("perf --n 10000000 --blocks 5 --occupancy 0.1" + job).assertRefused(1, "TiB", "--memory");
         Run.of("density --overlap ?" + job, identity).assertRefused(2, "--hamiltonian");
         Run.of("density --filter -1" + job).assertRefused(2, "filter", "-1");
         Run.of("density --memory lots" + job).assertRefused(2, "--memory", "'lots'");
@@ -71,6 +73,14 @@ class FailuresTest {
                 .assertRefused(2, "old.mtx cannot be written");
         assertThat(old).hasContent("precious");
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("identity.mtx", "old.mtx");
+    }
+
+    @Test
+    void aFullHeapIsASentenceToo() throws IOException {
+        Path vast = Files.writeString(
+                folder.resolve("vast.mtx"), "%%MatrixMarket matrix coordinate real general\n90000000 90000000 0\n");
+        Run.of(Launch.of().env("CANNONADE_JAVA_OPTS", "-Xmx128m"), "multiply ? ? --device cpu --ranks 2", vast, vast)
+                .assertRefused(1, "Java heap", "-Xmx");
     }
 
     @Test

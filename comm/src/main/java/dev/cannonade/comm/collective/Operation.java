@@ -2,9 +2,8 @@ package dev.cannonade.comm.collective;
 
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.core.CommunicationException;
-import dev.cannonade.core.MemoryBudgetException;
+import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.core.memory.Scope;
-import dev.cannonade.core.settings.Spelling;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -116,8 +115,7 @@ public final class Operation {
             work.run();
             return null;
         } catch (OutOfMemoryError e) {
-            return new MemoryBudgetException("the Java heap of %s is full; raise it with -Xmx, or use larger blocks"
-                    .formatted(Spelling.bytes(Runtime.getRuntime().maxMemory())));
+            return MemoryPool.heapIsFull();
         } catch (RuntimeException e) {
             if (Refusal.of(e).isEmpty()) {
                 throw e;

@@ -12,6 +12,11 @@ public final class MpjJob {
 
     private MpjJob() {}
 
+    /// Whether `mpjrun` started this rank, or the program has started MPJ Express itself.
+    public static boolean isRunning() {
+        return MpjLibrary.isLauncher();
+    }
+
     /// The endpoint over all ranks. The first call waits for the other ranks to make it.
     public static synchronized Endpoint join() {
         if (world == null) {

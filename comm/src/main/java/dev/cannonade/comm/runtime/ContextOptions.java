@@ -3,7 +3,6 @@ package dev.cannonade.comm.runtime;
 import dev.cannonade.comm.Backend;
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Transport;
-import dev.cannonade.comm.backend.mpj.MpjLibrary;
 import dev.cannonade.comm.backend.threads.ThreadWire;
 import dev.cannonade.comm.collective.Endpoint;
 import dev.cannonade.comm.launch.Launcher;
@@ -92,7 +91,7 @@ public final class ContextOptions implements Context.Builder {
     public Context open() {
         Launcher launcher = Launcher.detect(System.getenv());
         Backend chosen = backend.or(() -> Settings.get("backend", text -> Spelling.parseChoice(Backend.class, text)))
-                .orElseGet(() -> MpjLibrary.isLauncher()
+                .orElseGet(() -> MpjJob.isRunning()
                         ? Backend.MPJ
                         : launcher.kind() == Launcher.Kind.NONE ? Backend.THREADS : Backend.MPI);
         Endpoint endpoint = switch (chosen) {

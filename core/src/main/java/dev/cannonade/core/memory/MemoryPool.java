@@ -72,6 +72,13 @@ public final class MemoryPool implements AutoCloseable {
         }
     }
 
+    /// What to throw in place of an [OutOfMemoryError].
+    public static MemoryBudgetException heapIsFull() {
+        return new MemoryBudgetException(
+                "the Java heap of %s is full; raise it with -Xmx (in CANNONADE_JAVA_OPTS for the command), or use larger blocks"
+                        .formatted(Spelling.bytes(Runtime.getRuntime().maxMemory())));
+    }
+
     /// Eight classes to an octave, so at most an eighth is wasted.
     private static long sizeClass(long bytes) {
         long step = Math.clamp(Long.highestOneBit(bytes) / 8, MIN_CAPACITY, MAX_ROUNDING);

@@ -1,7 +1,5 @@
 package dev.cannonade.core.testing;
 
-import static org.assertj.core.api.Assertions.within;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
