@@ -21,4 +21,13 @@ public record Product(Blocks a, Blocks b, double alpha, double eps) {
         long bytes = (long) ((double) Double.BYTES * b.elements() * blocks / Math.max(1, b.count()));
         return (int) Math.max(1, Math.min(Math.ceilDiv(bytes, cacheBytes), blocks / Math.max(1, 2L * (end - first))));
     }
+
+    /// The block products that inner blocks `first` to `end - 1` give to a block of C, if the patterns are random.
+    public double productsPerBlock(int first, int end) {
+        double occupancyOfA =
+                a.count() / Math.max(1, (double) a.shape().rows() * a.shape().cols());
+        return occupancyOfA
+                * (b.start(end) - b.start(first))
+                / Math.max(1, b.shape().cols());
+    }
 }

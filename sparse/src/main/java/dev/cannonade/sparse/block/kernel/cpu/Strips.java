@@ -69,15 +69,9 @@ final class Strips {
     /// serves more products for each trip from memory; but each pass reads and writes C again. This balances the
     /// two.
     static List<Strips> passes(Product product, int first, int end, long cacheBytes, long packedOffsets) {
-        Blocks a = product.a();
-        Blocks b = product.b();
-        double blocksOfB = (double) b.start(end) - b.start(first);
+        double blocksOfB = (double) product.b().start(end) - product.b().start(first);
         double usesOfA = blocksOfB / (end - first) / product.strips(first, end, cacheBytes);
-        double productsOfC = (double) a.count()
-                / a.shape().rows()
-                / a.shape().cols()
-                * blocksOfB
-                / b.shape().cols();
+        double productsOfC = product.productsPerBlock(first, end);
         int count = Math.clamp(Math.round(Math.sqrt(productsOfC / (C_TRAFFIC * usesOfA))), 1, Math.max(1, end - first));
         IntUnaryOperator start = pass -> first + (int) ((long) (end - first) * pass / count);
         return IntStream.range(0, count)

@@ -17,6 +17,9 @@ final class CudaMultiplier implements Multiplier {
     /// The share of the second-level cache for the strip of B that all running thread blocks read.
     private static final double CACHE_SHARE = 0.2;
 
+    /// A pass reads and writes C again, which pays only if each block has this many products in it.
+    private static final int PRODUCTS_PER_PASS = 6;
+
     private final CudaDevice device;
     private final Product product;
     private final int[] sliceStarts;
@@ -45,7 +48,8 @@ final class CudaMultiplier implements Multiplier {
         // instead. The passes decide the order of the sums, so they must not depend on the batch.
         int wanted = product.strips(first, first + inner, cacheBytes);
         int groups = Math.ceilDiv(cols, GROUP);
-        int passes = Math.max(1, (wanted + groups / 2) / groups);
+        double worthwhile = product.productsPerBlock(first, first + inner) / PRODUCTS_PER_PASS;
+        int passes = Math.max(1, Math.min((wanted + groups / 2) / groups, (int) worthwhile));
         int rows = c.endRow() - c.firstRow();
         int enough = Math.ceilDiv(64 * device.multiprocessors(), rows);
         int stripCols = GROUP * Math.max(1, groups / Math.max(wanted, enough));
