@@ -76,10 +76,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void theLibraryPrintsNothing() {
+    void theLibraryPrintsNothingButTheCauseOfAnAbort() {
         noClasses()
                 .that()
                 .resideOutsideOfPackages(packages("cli.."))
+                .and()
+                .doNotHaveSimpleName("MpiWire")
                 .should()
                 .accessField(System.class, "out")
                 .orShould()

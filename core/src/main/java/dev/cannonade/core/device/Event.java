@@ -5,7 +5,7 @@ public interface Event extends AutoCloseable {
     /// Returns when the queue has passed this point.
     void await();
 
-    /// Releases the event. Queues that wait for it are not affected.
+    /// Releases the event.
     @Override
     void close();
 }

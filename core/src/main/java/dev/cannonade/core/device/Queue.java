@@ -19,9 +19,6 @@ public interface Queue {
     /// Marks the work queued so far. The caller closes the event.
     Event record();
 
-    /// Makes the work queued from now on wait for `event`.
-    void waitFor(Event event);
-
     /// Returns when the work queued so far is done.
     void finish();
 }

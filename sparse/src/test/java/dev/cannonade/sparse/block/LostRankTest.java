@@ -27,6 +27,8 @@ class LostRankTest {
     /** Multiplies for ever, while rank 1 fails in the way that the last argument names. */
     public static final class Victim {
         public static void main(String[] args) {
+            // Starts the logging system, whose shutdown hook then races with the report of an exit.
+            System.getLogger("victim").log(System.Logger.Level.INFO, "starting");
             try (Context context =
                     Context.builder().device(DeviceKind.CPU).threads(1).open()) {
                 Blocking blocking = Blocking.of(23).repeat(12);

@@ -147,7 +147,8 @@ final class MpiWire implements Wire {
 
     @Override
     public void abort(String cause) {
-        System.getLogger("dev.cannonade").log(System.Logger.Level.ERROR, () -> cause + "; ending the job");
+        // Not through the logger: when the JVM is exiting, its handlers may be gone already.
+        System.err.println("cannonade: " + cause + "; ending the job");
         process.enter();
         mpi.symbols().status("MPI_Abort", mpi.abi().argument(mpi.abi().world()), 1);
         Runtime.getRuntime().halt(1);

@@ -41,8 +41,5 @@ final class ImmediateQueue implements Queue {
     }
 
     @Override
-    public void waitFor(Event event) {}
-
-    @Override
     public void finish() {}
 }

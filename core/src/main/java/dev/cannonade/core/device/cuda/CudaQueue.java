@@ -104,11 +104,6 @@ public final class CudaQueue implements Queue, AutoCloseable {
         return new CudaEvent(context, event);
     }
 
-    @Override
-    public void waitFor(Event event) {
-        context.call("cuStreamWaitEvent", () -> JCudaDriver.cuStreamWaitEvent(stream, ((CudaEvent) event).event(), 0));
-    }
-
     /// Makes the work queued from now on wait until the long at `address` is `least` or more, and until what a
     /// network adapter wrote before it can be read.
     public void waitForValue(long address, long least) {
