@@ -3,7 +3,9 @@ package dev.cannonade.comm.collective;
 import dev.cannonade.comm.backend.Wire;
 import dev.cannonade.core.CommunicationException;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,7 @@ public final class Group {
     private final int[] wireRanks;
     private final int[] numbers;
     private final long[][] posted;
+    private final AtomicInteger dataInFlight = new AtomicInteger();
     private volatile @Nullable String left;
 
     /// Independent streams of messages. One thread at a time uses each.
@@ -112,6 +115,7 @@ public final class Group {
             Wire.Request request =
                     send ? wire.send(chunk, wireRanks[peer], tag) : wire.receive(chunk, wireRanks[peer], tag);
             pending = new Pending(peer, counter, ++posted[peer][counter], request, pending);
+            dataInFlight.addAndGet(lane == Lane.DATA ? 1 : 0);
             done += bytes;
         } while (done < memory.byteSize());
         return pending;
@@ -131,6 +135,9 @@ public final class Group {
         }
         if (!message.request.test()) {
             poll(message.request, () -> requireMatchable(message));
+        }
+        if (message.counter >= counter(Lane.DATA, false)) {
+            dataInFlight.decrementAndGet();
         }
     }
 
@@ -195,6 +202,10 @@ public final class Group {
         }
         left = cause;
         for (int peer = 0; peer < size(); peer++) {
+            if (dataInFlight.get() > 0) {
+                // No one will drive those transfers any more, so the peer must count on none of them.
+                Arrays.fill(posted[peer], counter(Lane.DATA, false), Farewell.COUNTERS, 0);
+            }
             if (peer != rank) {
                 Farewell farewell = new Farewell(numbers[peer], wireRanks[rank], posted[peer], cause);
                 endpoint.wire().sendNotice(farewell.encode(), wireRanks[peer]);
