@@ -19,6 +19,7 @@
   <modules>
     <module>core</module>
     <module>comm</module>
+    <module>dense</module>
     <module>sparse</module>
     <module>cli</module>
     <module>examples</module>

@@ -8,9 +8,11 @@ module dev.cannonade.comm {
 
     exports dev.cannonade.comm;
     exports dev.cannonade.comm.channel to
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.comm.collective to
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.comm.channel.choice to
@@ -22,9 +24,11 @@ module dev.cannonade.comm {
     exports dev.cannonade.comm.launch to
             dev.cannonade.cli;
     exports dev.cannonade.comm.routing to
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.comm.runtime to
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
 }

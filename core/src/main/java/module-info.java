@@ -12,30 +12,38 @@ module dev.cannonade.core {
     exports dev.cannonade.core;
     exports dev.cannonade.core.device to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.core.device.cpu to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse;
     exports dev.cannonade.core.device.cuda to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse;
     exports dev.cannonade.core.formats to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.core.memory to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.core.natives to
-            dev.cannonade.comm;
+            dev.cannonade.comm,
+            dev.cannonade.dense;
     exports dev.cannonade.core.settings to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
     exports dev.cannonade.core.timing to
             dev.cannonade.comm,
+            dev.cannonade.dense,
             dev.cannonade.sparse;
     exports dev.cannonade.core.topology to
             dev.cannonade.comm,

@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /// Block-sparse matrices, their products and their functions.
 @NullMarked
 module dev.cannonade.sparse {
-    requires transitive dev.cannonade.comm;
+    requires transitive dev.cannonade.dense;
 
     exports dev.cannonade.sparse.block;
     exports dev.cannonade.sparse.functions;

@@ -2,11 +2,15 @@ package dev.cannonade.cli;
 
 import dev.cannonade.comm.diagnostics.Checkup;
 import dev.cannonade.comm.diagnostics.Diagnosis;
+import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.comm.seating.Seating;
+import dev.cannonade.core.DeviceException;
 import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.core.settings.Warnings;
 import dev.cannonade.core.topology.CpuList;
 import dev.cannonade.core.topology.Gpu;
 import dev.cannonade.core.topology.Seat;
+import dev.cannonade.dense.kernel.DenseKernels;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +33,9 @@ final class DoctorCommand extends JobCommand {
 
     @Override
     void run(Job job) {
-        Checkup checkup = Checkup.of(job.context());
+        String blas = blas(job);
+Checkup checkup = Checkup.of(job.context());
+checkup.choices().put("blas", blas);
         Seating seating = checkup.seating();
         Map<String, Object> transports = new LinkedHashMap<>();
         checkup.transports()
@@ -72,7 +78,17 @@ final class DoctorCommand extends JobCommand {
         }
     }
 
-    private static Map<String, Object> place(Seating seating, int rank) {
+    /// Loads the BLAS, which gives its warnings.
+private static String blas(Job job) {
+try {
+return DenseKernels.of(RankContext.of(job.context()).hardware()).description();
+} catch (DeviceException | IllegalArgumentException e) {
+Warnings.once("no-blas", String.valueOf(e.getMessage()));
+return "none";
+}
+}
+
+private static Map<String, Object> place(Seating seating, int rank) {
         Seat seat = seating.seats().get(rank);
         Optional<Gpu> gpu = seating.gpus().isEmpty()
                 ? Optional.empty()

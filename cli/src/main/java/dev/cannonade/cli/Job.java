@@ -7,6 +7,7 @@ import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.formats.AtomicFile;
 import dev.cannonade.core.formats.FileErrors;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.DoubleSupplier;
@@ -14,7 +15,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// What a command works with on one rank.
-record Job(Context context, Report report, Progress progress) {
+///
+/// @param out where text for people goes while the job runs: standard output, unless that is kept for JSON
+record Job(Context context, Report report, Progress progress, PrintWriter out, PrintWriter err) {
     /// Warm-up goes on until the JIT has had this long, or for this many runs.
     private static final double WARM_UP_SECONDS = 1.5;
 
@@ -45,15 +48,15 @@ record Job(Context context, Report report, Progress progress) {
     }
 
     /// Has rank 0 do `work`, and gives every rank its result or its error. Collective.
-    int[] onFirstRank(String name, Supplier<int[]> work) {
-        return RankContext.of(context).collective(name, operation -> {
-            operation.check(() -> {});
-            return operation
-                    .all()
-                    .broadcast(
-                            ArrayKind.INTS, operation.obtain(() -> context.rank() == 0 ? work.get() : new int[0]), 0);
-        });
-    }
+    int[] onFirstRank(String name, Supplier<int[]> work) { return onFirstRank(name, ArrayKind.INTS, work); }
+
+    /// The same, for any kind of array.
+<A> A onFirstRank(String name, ArrayKind<A> kind, Supplier<A> work) {
+return RankContext.of(context).collective(name, operation -> {
+operation.check(() -> {});
+return operation.all().broadcast(kind, operation.obtain(() -> context.rank() == 0 ? work.get() : kind.create(0)), 0);
+});
+}
 
     /// Fails now, and not after hours of work, if `file` cannot be written. Collective.
     void checkWritable(@Nullable Path file) {

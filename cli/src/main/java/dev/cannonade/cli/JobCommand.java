@@ -34,7 +34,7 @@ abstract class JobCommand implements Callable<Integer> {
         launch(context -> {
             Report report = new Report();
             try (Progress progress = new Progress(line.getErr(), context.rank() == 0)) {
-                run(new Job(context, report, progress));
+                run(new Job(context, report, progress, options.json() ? line.getErr() : line.getOut(), line.getErr()));
             }
             String timings = options.timings() ? context.timingReport() : "";
             report.put("ranks", context.size());
@@ -46,7 +46,7 @@ abstract class JobCommand implements Callable<Integer> {
             if (context.rank() == 0) {
                 print(line, report, timings);
             }
-            status.set(report.failures().isEmpty() ? 0 : Main.FAILED);
+            status.set((int) context.allReduce(report.failures().isEmpty() ? 0 : Main.FAILED, Reduction.MAX));
         });
         return status.get();
     }
@@ -60,7 +60,8 @@ abstract class JobCommand implements Callable<Integer> {
     }
 
     private void print(CommandLine line, Report report, String timings) {
-        line.getOut().println(options.json() ? report.json() : report.text());
+        String result = options.json() ? report.json() : report.text();
+if (!result.isEmpty()) { line.getOut().println(result); }
         if (!timings.isEmpty()) {
             (options.json() ? line.getErr() : line.getOut())
                     .append('\n')

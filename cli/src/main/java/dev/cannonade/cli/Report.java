@@ -1,8 +1,8 @@
 package dev.cannonade.cli;
 
 import dev.cannonade.core.settings.Spelling;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /// The result of a command, as JSON or as text. Values are numbers, strings, booleans, optionals, lists and maps.
 final class Report {
     private final Map<String, Object> values = new LinkedHashMap<>();
-    private final List<String> failures = new ArrayList<>();
+    private final Set<String> failures = new LinkedHashSet<>();
 
     private @Nullable String ownText;
 
@@ -28,7 +28,7 @@ final class Report {
     }
 
     List<String> failures() {
-        return failures;
+        return List.copyOf(failures);
     }
 
     String json() {

@@ -26,7 +26,8 @@ public final class ArrayKind<A> {
         this.elementBytes = elementBytes;
     }
 
-    A create(int length) {
+    /// A new array.
+public A create(int length) {
         return factory.apply(length);
     }
 

@@ -58,7 +58,10 @@ public final class Communicator {
         return subset(IntStream.range(0, grid.rows()).map(row -> grid.rank(row, col)), grid.rowOf(rank));
     }
 
-    private Communicator subset(IntStream ranks, int mine) {
+    /// The ranks `first`, `first + stride` and so on, of which this rank is one.
+public Communicator line(int first, int stride, int count) { return subset(IntStream.range(0, count).map(place -> first + place * stride), (rank - first) / stride); }
+
+private Communicator subset(IntStream ranks, int mine) {
         return new Communicator(group, ranks.map(r -> members[r]).toArray(), mine, bytesSent);
     }
 

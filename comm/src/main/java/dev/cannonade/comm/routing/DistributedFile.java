@@ -8,7 +8,6 @@ import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.EntryReader.Header;
 import dev.cannonade.core.formats.MatrixMarketWriter;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.IntBinaryOperator;
@@ -21,13 +20,6 @@ public final class DistributedFile {
     private final Operation operation;
     private final Optional<EntryReader> reader;
     private final Header header;
-
-    /// Takes an entry.
-    @FunctionalInterface
-    public interface EntrySink {
-        /// Takes the entry at a 0-based position.
-        void take(int row, int col, double real, double imaginary);
-    }
 
     /// Opens `file` until `operation` ends. Collective.
     public DistributedFile(Operation operation, Path file) {
@@ -48,28 +40,9 @@ public final class DistributedFile {
     }
 
     /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
-    public void scatter(IntBinaryOperator owner, EntrySink sink) {
-        boolean complex = header.complex();
-        Entries batch = new Entries();
-        Router.route(
-                operation,
-                outbox -> {
-                    boolean more = reader.isPresent();
-                    while (more && !outbox.isFull()) {
-                        batch.clear();
-                        more = reader.orElseThrow().read(batch, BATCH_ENTRIES);
-                        for (int e = 0; e < batch.size(); e++) {
-                            ByteBuffer out = outbox.to(owner.applyAsInt(batch.row(e), batch.col(e)), complex ? 24 : 16);
-                            out.putInt(batch.row(e)).putInt(batch.col(e)).putDouble(batch.real(e));
-                            if (complex) {
-                                out.putDouble(batch.imaginary(e));
-                            }
-                        }
-                    }
-                    return more;
-                },
-                (_, in) -> sink.take(in.getInt(), in.getInt(), in.getDouble(), complex ? in.getDouble() : 0));
-    }
+    public void scatter(IntBinaryOperator owner, EntryRouting.Sink sink) {
+EntryRouting.route(operation, batch -> reader.isPresent() && reader.get().read(batch, BATCH_ENTRIES), owner, header.complex(), sink);
+}
 
     /// Writes a Matrix Market file on rank 0, and puts it in place only if every rank succeeds. Collective.
     ///
@@ -82,28 +55,12 @@ public final class DistributedFile {
                 operation.obtain(() -> operation.all().rank() == 0
                         ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, rows, cols, entries)))
                         : Optional.empty());
-        Entries batch = new Entries();
+        
         // One rank at a time, so that rank 0 never holds more than a round.
         for (int turn = 0; turn < operation.all().size(); turn++) {
             boolean mine = turn == operation.all().rank();
-            Router.route(
-                    operation,
-                    outbox -> {
-                        boolean more = mine;
-                        while (more && !outbox.isFull()) {
-                            batch.clear();
-                            more = next.test(batch);
-                            for (int e = 0; e < batch.size(); e++) {
-                                outbox.to(0, 16)
-                                        .putInt(batch.row(e))
-                                        .putInt(batch.col(e))
-                                        .putDouble(batch.real(e));
-                            }
-                        }
-                        return more;
-                    },
-                    (_, in) -> writer.orElseThrow().write(in.getInt(), in.getInt(), in.getDouble()));
-        }
-        operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
+            EntryRouting.route(operation, batch -> mine && next.test(batch), (_, _) -> 0, false, (row, col, value, _) -> writer.orElseThrow().write(row, col, value));
+}
+operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
     }
 }

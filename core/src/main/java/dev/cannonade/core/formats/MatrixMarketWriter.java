@@ -10,7 +10,7 @@ import java.util.zip.Deflater;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
-/// Streams a real, general, coordinate Matrix Market file, gzipped if its name ends in `.gz`.
+/// Streams a real, general Matrix Market file, gzipped if its name ends in `.gz`.
 ///
 /// Values have the fewest digits that read back to the same bits. The target changes only on [#commit].
 public final class MatrixMarketWriter implements AutoCloseable {
@@ -21,31 +21,35 @@ public final class MatrixMarketWriter implements AutoCloseable {
     private final StringBuilder pending = new StringBuilder();
     private @Nullable OutputStream out;
 
-    /// Starts a file that will hold `entries` entries.
+    /// Starts a coordinate file that will hold `entries` entries.
     public MatrixMarketWriter(Path file, int rows, int cols, long entries) {
+        this(file, "coordinate real general\n" + rows + " " + cols + " " + entries);
+    }
+
+    /// Starts an array file, which holds every value, column by column.
+    public MatrixMarketWriter(Path file, int rows, int cols) {
+        this(file, "array real general\n" + rows + " " + cols);
+    }
+
+    private MatrixMarketWriter(Path file, String header) {
         this.file = file;
         try {
             draft = new AtomicFile(file);
         } catch (IOException e) {
             throw FileErrors.writing(file, e);
         }
-        pending.append("%%MatrixMarket matrix coordinate real general\n");
-        pending.append(rows)
-                .append(' ')
-                .append(cols)
-                .append(' ')
-                .append(entries)
-                .append('\n');
+        pending.append("%%MatrixMarket matrix ").append(header).append('\n');
     }
 
     /// Appends the entry at a 0-based position.
     public void write(int row, int col, double value) {
-        pending.append(row + 1)
-                .append(' ')
-                .append(col + 1)
-                .append(' ')
-                .append(value)
-                .append('\n');
+        pending.append(row + 1).append(' ').append(col + 1).append(' ');
+        write(value);
+    }
+
+    /// Appends the next value of an array.
+    public void write(double value) {
+        pending.append(value).append('\n');
         if (pending.length() >= BUFFER_BYTES) {
             try {
                 flush();

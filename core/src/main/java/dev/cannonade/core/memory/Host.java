@@ -1,6 +1,7 @@
 package dev.cannonade.core.memory;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
@@ -59,5 +60,15 @@ public final class Host {
     /// Clears bytes.
     public static void zero(long address, long bytes) {
         segment(address, bytes).fill((byte) 0);
+    }
+
+    /// Element `index` of the floats at `array`.
+    public static float getFloat(long array, long index) {
+        return ALL.get(JAVA_FLOAT_UNALIGNED, (array + 4 * index) & ADDRESS_MASK);
+    }
+
+    /// Sets element `index` of the floats at `array`.
+    public static void setFloat(long array, long index, float value) {
+        ALL.set(JAVA_FLOAT_UNALIGNED, (array + 4 * index) & ADDRESS_MASK, value);
     }
 }

@@ -2,6 +2,7 @@ package dev.cannonade.core.memory;
 
 import dev.cannonade.core.MemoryBudgetException;
 import dev.cannonade.core.settings.Spelling;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /// Hands out [Buffer]s within a budget, and keeps closed ones for reuse. Thread-safe.
 ///
@@ -26,7 +28,8 @@ public final class MemoryPool implements AutoCloseable {
     private final String description;
     private final long budget;
     private final Set<Buffer> live = Collections.newSetFromMap(new IdentityHashMap<>());
-    private final NavigableMap<Long, ArrayDeque<Long>> idleByCapacity = new TreeMap<>();
+    private final Set<Buffer> disowned = Collections.newSetFromMap(new IdentityHashMap<>());
+ private final NavigableMap<Long, ArrayDeque<Long>> idleByCapacity = new TreeMap<>();
     private long usedBytes;
     private long idleBytes;
     private long peakBytes;
@@ -79,8 +82,9 @@ public final class MemoryPool implements AutoCloseable {
                         .formatted(Spelling.bytes(Runtime.getRuntime().maxMemory())));
     }
 
-    /// Eight classes to an octave, so at most an eighth is wasted.
-    private static long sizeClass(long bytes) {
+    /// What a buffer of `bytes` takes of the budget. There are eight classes to an octave, so at most an eighth is
+    /// wasted.
+    public static long sizeClass(long bytes) {
         long step = Math.clamp(Long.highestOneBit(bytes) / 8, MIN_CAPACITY, MAX_ROUNDING);
         return Math.max(1, Math.ceilDiv(bytes, step)) * step;
     }
@@ -122,10 +126,16 @@ public final class MemoryPool implements AutoCloseable {
         }
     }
 
+    /// Gives up freeing an open buffer, and returns what frees it.
+    synchronized Consumer<MemorySegment> disown(Buffer buffer) {
+        disowned.add(buffer);
+        return memory -> allocator.free(memory.address());
+    }
+
     synchronized void release(Buffer buffer) {
         if (live.remove(buffer)) {
             usedBytes -= buffer.capacity();
-            if (!abandoned) {
+            if (!disowned.remove(buffer) && !abandoned) {
                 idleBytes += buffer.capacity();
                 idleByCapacity
                         .computeIfAbsent(buffer.capacity(), _ -> new ArrayDeque<>())

@@ -11,6 +11,7 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.BitSet;
+import java.util.function.Supplier;
 
 /// The calls into the C library.
 public final class LibC {
@@ -20,7 +21,8 @@ public final class LibC {
     private static final MethodHandle FREE = bind("free", FunctionDescriptor.ofVoid(JAVA_LONG));
     private static final MethodHandle MADVISE = bind("madvise", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
     private static final MethodHandle SETENV = bind("setenv", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT);
-    private static final MethodHandle DLOPEN = bind("dlopen", ADDRESS, ADDRESS, JAVA_INT);
+    private static final MethodHandle UNSETENV = bind("unsetenv", JAVA_INT, ADDRESS);
+ private static final MethodHandle DLOPEN = bind("dlopen", ADDRESS, ADDRESS, JAVA_INT);
     private static final MethodHandle DLSYM = bind("dlsym", ADDRESS, ADDRESS, ADDRESS);
     private static final MethodHandle GETHOSTNAME = bind("gethostname", JAVA_INT, ADDRESS, JAVA_LONG);
 
@@ -68,6 +70,27 @@ public final class LibC {
             if ((int) SETENV.invokeExact(arena.allocateFrom(name), arena.allocateFrom(value), 0) != 0) {
                 throw new IllegalStateException("setenv failed for " + name);
             }
+        } catch (Throwable t) {
+            throw NativeLibrary.unchecked(t);
+        }
+    }
+
+    /// Does `work` with a variable set for native libraries, unless the user has set it.
+    public static <T> T withVariable(String name, String value, Supplier<T> work) {
+        if (System.getenv(name) != null) {
+            return work.get();
+        }
+        setenvIfUnset(name, value);
+        try {
+            return work.get();
+        } finally {
+            unsetenv(name);
+        }
+    }
+
+    private static void unsetenv(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            int _ = (int) UNSETENV.invokeExact(arena.allocateFrom(name));
         } catch (Throwable t) {
             throw NativeLibrary.unchecked(t);
         }

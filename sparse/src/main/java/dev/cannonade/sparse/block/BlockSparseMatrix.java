@@ -5,7 +5,13 @@ import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.OutputException;
 import dev.cannonade.core.memory.Scope;
+import dev.cannonade.dense.Dense;
+import dev.cannonade.dense.DenseMatrix;
+import dev.cannonade.dense.DenseOptions;
 import dev.cannonade.sparse.block.cannon.Cannon;
 import dev.cannonade.sparse.block.kernel.LocalAlgebra;
 import dev.cannonade.sparse.block.operand.BlockFiles;
@@ -75,6 +81,12 @@ public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
             return builder.build();
         }
     }
+
+    /// The blocks of a dense matrix that hold a nonzero. The values pass through host memory. Collective.
+public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) { return DenseConversions.fromDense(dense, rows, cols); }
+
+    /// A new dense matrix with these values, which pass through host memory. Collective.
+public DenseMatrix toDense(DenseOptions options) { return DenseConversions.toDense(this, options); }
 
     /// Writes the nonzero elements as a Matrix Market file, gzipped if the name ends in `.gz`. Rank 0 writes it,
     /// and a file of that name is replaced only on success. Collective.
@@ -451,3 +463,4 @@ public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
         return "matrix " + serial;
     }
 }
+

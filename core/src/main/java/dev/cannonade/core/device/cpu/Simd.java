@@ -16,7 +16,7 @@ public final class Simd {
     private static final Optional<Module> VECTOR_API = findVectorApi();
     private static final int HARDWARE_LANES =
             VECTOR_API.map(Simd::preferredLanes).orElse(1);
-    private static final boolean FMA = hasFma();
+    private static final boolean FMA = vmOption("UseFMA").map(Boolean::parseBoolean).orElse(true);
 
     private Simd() {}
 
@@ -42,14 +42,17 @@ public final class Simd {
         }
     }
 
-    private static boolean hasFma() {
+    private static Optional<String> vmOption(String name) {
         try {
-            var hotSpot = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-            return hotSpot == null
-                    || Boolean.parseBoolean(hotSpot.getVMOption("UseFMA").getValue());
-        } catch (IllegalArgumentException notHotSpot) {
-            return true;
+            return Optional.ofNullable(ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)).map(hotSpot -> hotSpot.getVMOption(name).getValue());
+        } catch (IllegalArgumentException notThisJvm) {
+            return Optional.empty();
         }
+    }
+
+    /// The width of the processor's vectors if it has AVX2 or AVX-512, and otherwise 128.
+    public static int hardwareBits() {
+        return vmOption("UseAVX").map(level -> level.equals("3") ? 512 : level.equals("2") ? 256 : 128).orElse(128);
     }
 
     /// The doubles in one vector: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can lower it.

@@ -1,8 +1,8 @@
 package dev.cannonade.core.device.cpu;
 
 import dev.cannonade.core.natives.NativeLibrary;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -18,7 +18,7 @@ public final class Workers implements AutoCloseable {
     private static final long SPIN_NANOS = 50_000;
 
     private final int count;
-    private final List<Thread> helpers = new ArrayList<>();
+    private final List<Thread> helpers = new CopyOnWriteArrayList<>();
     private volatile @Nullable Loop current;
     private volatile boolean closed;
 
@@ -38,22 +38,44 @@ public final class Workers implements AutoCloseable {
         return count;
     }
 
+    /// The threads that a loop would get now. Inside another loop, that is the calling thread alone.
+    public int available() {
+        return Thread.holdsLock(this) || helpers.contains(Thread.currentThread()) ? 1 : count;
+    }
+
     /// Runs `body` on the items 0 to `items - 1`, and returns when all are done.
-    public synchronized void forEach(int items, Body body) {
-        if (count == 1 || items <= 1) {
+    public void forEach(int items, Body body) {
+        if (items <= 1) {
             body.run(0, 0, items);
-            return;
+        } else {
+            forEachAfter(() -> {}, items, body);
         }
+    }
+
+    /// Like [#forEach], but the calling thread runs `own` before it joins the others.
+    public void forEachAfter(Runnable own, int items, Body body) {
+        if (available() == 1 || items == 0) {
+            own.run();
+            body.run(0, 0, items);
+        } else {
+            share(own, items, body);
+        }
+    }
+
+    private synchronized void share(Runnable own, int items, Body body) {
         while (helpers.size() < count - 1) {
             int worker = helpers.size() + 1;
-            helpers.add(Thread.ofPlatform()
-                    .daemon()
-                    .name("cannonade-worker-" + worker)
-                    .start(() -> serve(worker)));
+            helpers.add(Thread.ofPlatform().daemon().name("cannonade-worker-" + worker).unstarted(() -> serve(worker)));
+helpers.getLast().start();
         }
         Loop loop = new Loop(items, Math.max(1, items / (count * 64)), body);
         current = loop;
         helpers.forEach(LockSupport::unpark);
+        try {
+            own.run();
+        } catch (RuntimeException | Error e) {
+            loop.failure.set(e);
+        }
         loop.work(0);
         idleUntil(() -> loop.remaining.get() == 0);
         current = null;

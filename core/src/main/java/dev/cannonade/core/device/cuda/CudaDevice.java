@@ -29,7 +29,8 @@ public final class CudaDevice implements Device {
     private final MemoryPool memory;
     private final MemoryPool hostMemory;
     private final MemoryPool pinnedMemory;
-    private final CudaQueue compute;
+    private final CudaQueue background;
+private final CudaQueue compute;
     private final CudaQueue transfer;
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
@@ -41,7 +42,8 @@ public final class CudaDevice implements Device {
         memory = resources.own(new MemoryPool(CudaAllocator.onCard(context), "GPU memory", budget.orElse(share)));
         hostMemory = resources.own(new MemoryPool(new HostAllocator(), "host memory", hostBudget));
         pinnedMemory = resources.own(new MemoryPool(CudaAllocator.pinned(context), "pinned memory", hostBudget));
-        compute = resources.own(new CudaQueue(context, pinnedMemory, 0));
+        background = resources.own(new CudaQueue(context, pinnedMemory, 0));
+compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
         transfer = resources.own(new CudaQueue(context, pinnedMemory, URGENT));
     }
 
@@ -50,6 +52,12 @@ public final class CudaDevice implements Device {
         long[] free = new long[1];
         context.call("cuMemGetInfo", () -> JCudaDriver.cuMemGetInfo(free, new long[1]));
         return free[0];
+    }
+
+    /// A queue whose kernels give way to those of the compute queue. Whoever uses it makes the compute queue wait
+    /// for it before a buffer closes.
+    public CudaQueue background() {
+        return background;
     }
 
     /// The card.
@@ -132,6 +140,8 @@ public final class CudaDevice implements Device {
 
     @Override
     public void close() {
+        attachments.values().stream().filter(AutoCloseable.class::isInstance).forEach(attachment -> resources.own((AutoCloseable) attachment));
+        attachments.clear();
         resources.close();
     }
 }

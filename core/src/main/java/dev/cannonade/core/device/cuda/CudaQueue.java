@@ -104,6 +104,13 @@ public final class CudaQueue implements Queue, AutoCloseable {
         return new CudaEvent(context, event);
     }
 
+    /// Makes the work queued from now on wait for the work that `other` has queued so far.
+    public void waitFor(CudaQueue other) {
+        try (CudaEvent done = (CudaEvent) other.record()) {
+            context.call("cuStreamWaitEvent", () -> JCudaDriver.cuStreamWaitEvent(stream, done.event(), 0));
+        }
+    }
+
     /// Makes the work queued from now on wait until the long at `address` is `least` or more, and until what a
     /// network adapter wrote before it can be read.
     public void waitForValue(long address, long least) {

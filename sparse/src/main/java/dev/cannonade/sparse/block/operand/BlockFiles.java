@@ -9,9 +9,7 @@ import dev.cannonade.sparse.block.Blocking;
 import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Layout;
 import java.nio.file.Path;
-import java.util.Iterator;
 import java.util.function.IntBinaryOperator;
-import java.util.stream.IntStream;
 
 /// Reads and writes block-sparse matrices as files of single entries.
 public final class BlockFiles {
@@ -42,18 +40,13 @@ public final class BlockFiles {
     public static void write(RankContext context, Operation operation, Layout layout, Blocks blocks, Path file) {
         HostBlocks host =
                 operation.obtain(() -> operation.scope().own(HostBlocks.download(context.hardware(), layout, blocks)));
-        Iterator<Integer> remaining = IntStream.range(0, host.count()).iterator();
+        
         DistributedFile.write(
                 operation,
                 file,
                 layout.rows().blocking().length(),
                 layout.cols().blocking().length(),
                 host.nonzeroCount(),
-                entries -> {
-                    if (remaining.hasNext()) {
-                        host.nonzeros(remaining.next(), entries);
-                    }
-                    return remaining.hasNext();
-                });
-    }
+                host.nonzeros());
+}
 }

@@ -12,6 +12,9 @@ import dev.cannonade.sparse.block.storage.Layout;
 import dev.cannonade.sparse.block.storage.Places;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /// A column-major copy of one rank's blocks in host memory, in the order of their index.
@@ -94,6 +97,15 @@ public final class HostBlocks implements AutoCloseable {
             }
         }
     }
+
+    /// A source of all elements that are not zero, which appends one block's at a time.
+public Predicate<Entries> nonzeros() {
+Iterator<Integer> remaining = IntStream.range(0, count()).iterator();
+return entries -> {
+if (remaining.hasNext()) { nonzeros(remaining.next(), entries); }
+return remaining.hasNext();
+};
+}
 
     /// The number of elements that are not zero.
     public long nonzeroCount() {

@@ -1,0 +1,39 @@
+package dev.cannonade.comm.routing;
+
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.core.formats.Entries;
+import java.nio.ByteBuffer;
+import java.util.function.IntBinaryOperator;
+import java.util.function.Predicate;
+
+/// Sends matrix entries to the ranks that own them.
+public final class EntryRouting {
+private EntryRouting() {}
+
+    /// Takes an entry.
+@FunctionalInterface public interface Sink {
+        /// Takes the entry at a 0-based position.
+void take(int row, int col, double real, double imaginary);
+}
+
+    /// Gives each entry to the `sink` of the rank `owner(row, col)`. Those of one rank keep their order.
+    /// Collective.
+    ///
+    /// @param source appends some more of this rank's entries, and returns whether there may be others
+public static void route(Operation operation, Predicate<Entries> source, IntBinaryOperator owner, boolean complex, Sink sink) {
+Entries batch = new Entries();
+Router.route(operation, outbox -> {
+boolean more = true;
+while (more && !outbox.isFull()) {
+batch.clear();
+more = source.test(batch);
+for (int e = 0; e < batch.size(); e++) {
+ByteBuffer out = outbox.to(owner.applyAsInt(batch.row(e), batch.col(e)), complex ? 24 : 16);
+out.putInt(batch.row(e)).putInt(batch.col(e)).putDouble(batch.real(e));
+if (complex) { out.putDouble(batch.imaginary(e)); }
+}
+}
+return more;
+}, (_, in) -> sink.take(in.getInt(), in.getInt(), in.getDouble(), complex ? in.getDouble() : 0));
+}
+}

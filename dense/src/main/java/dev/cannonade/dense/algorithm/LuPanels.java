@@ -1,0 +1,101 @@
+package dev.cannonade.dense.algorithm;
+
+import dev.cannonade.comm.channel.Broadcast;
+import dev.cannonade.comm.channel.Channel;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.memory.Buffer;
+import dev.cannonade.dense.kernel.Tile;
+import dev.cannonade.dense.storage.Axis;
+import dev.cannonade.dense.storage.Layout;
+import dev.cannonade.dense.storage.Move;
+import dev.cannonade.dense.storage.Share;
+import dev.cannonade.dense.storage.Span;
+import dev.cannonade.dense.storage.Workplace;
+import java.util.Arrays;
+
+/// Factors the panels of an LU factorisation, and gives each to every rank.
+///
+/// One rank factors a panel, with one call to LAPACK or cuSOLVER. On several process rows it gathers the panel
+/// first: that costs less than agreeing on each pivot, until the ranks number in the thousands.
+final class LuPanels {
+private final Workplace work;
+private final Share a;
+private final int width;
+
+    /// Panels take turns in these. One holds the pivots, then the top square, then this rank's rows under it.
+private final long[] slots = new long[2];
+
+private int started;
+
+    /// A panel on its way.
+    ///
+    /// @param top the square of L and U on the diagonal
+    /// @param below this rank's rows of L under it
+record Factored(Span columns, long pivots, Tile top, Tile below, Channel.Transfer transfer) {}
+
+    /// Makes room for panels of up to `width` columns, until the operation ends.
+LuPanels(Workplace work, Share a, int width) {
+this.work = work;
+this.a = a;
+this.width = width;
+long bytes = slotBytes(a.layout(), a.rank(), width, a.tile().type());
+Arrays.setAll(slots, _ -> work.operation().scope().own(work.memory().allocate(bytes)).address());
+}
+
+    /// The most memory that the panels take, with cuSOLVER's copy of one.
+static long scratchBytes(Layout layout, int rank, int width, ElementType type) {
+int copies = layout.rows().parts() == 1 ? 1 : 3;
+return 2 * slotBytes(layout, rank, width, type) + (long) copies * layout.rows().length() * width * type.bytes();
+}
+
+private static long slotBytes(Layout layout, int rank, int width, ElementType type) {
+long rowsBelow = layout.cols().parts() == 1 ? 0 : Tile.alignedPitch(layout.localRows(rank)) + 32L;
+return headerBytes(width, type) + rowsBelow * width * type.bytes();
+}
+
+private static long headerBytes(int width, ElementType type) { return aligned((long) Integer.BYTES * width) + aligned((long) width * width * type.bytes()); }
+
+private static long aligned(long bytes) { return Math.ceilDiv(bytes, 256) * 256; }
+
+    /// Factors these columns, which must be up to date, and starts to send them along the process rows. Collective.
+Factored start(Span columns) {
+Share panel = a.rowRange(columns.start(), a.rows()).colRange(columns.start(), columns.end());
+ElementType type = a.tile().type();
+int size = columns.length();
+long slot = slots[started++ % 2];
+long header = headerBytes(size, type);
+Tile top = Tile.packed(slot + aligned((long) Integer.BYTES * size), size, size, false, type);
+Tile inPlace = panel.rowRange(size, panel.rows()).tile();
+boolean travels = a.layout().cols().parts() > 1;
+Tile below = travels ? Tile.aligned(slot + header, inPlace.rows(), size, false, type) : inPlace;
+if (panel.holdsCol(0)) {
+work.context().step("factor panel", () -> factor(panel, slot, top));
+Broadcast.start(work.channel(), a.processColumn(), a.rank(), panel.layout().owner(0, 0), slot, header).await();
+if (travels) { work.kernels().copy(inPlace, below); }
+}
+int root = a.layout().rank(a.rowPart(), panel.layout().cols().owner(0));
+return new Factored(columns, slot, top, below, Broadcast.start(work.channel(), a.processRow(), a.rank(), root, slot, header + below.span()));
+}
+
+private void factor(Share panel, long pivots, Tile top) {
+Axis rows = panel.layout().rows();
+if (rows.parts() == 1) {
+factorHere(panel.tile(), pivots, top);
+return;
+}
+Layout gathered = new Layout(rows.gatheredOn(rows.owner(0)), panel.layout().cols());
+int height = gathered.localRows(a.rank());
+        // One size for all panels, so that the pool hands out the same memory each time.
+try (Buffer room = work.memory().allocate(height == 0 ? 0 : (long) a.rows() * width * top.type().bytes())) {
+Share whole = new Share(gathered, a.rank(), Tile.packed(room.address(), height, top.cols(), false, top.type()));
+Move.copy(work, panel, whole);
+if (height > 0) { factorHere(whole.tile(), pivots, top); }
+Move.copy(work, whole, panel);
+}
+}
+
+private void factorHere(Tile panel, long pivots, Tile top) {
+work.kernels().factorPanel(panel, pivots);
+work.kernels().copy(panel.rowRange(0, top.rows()), top);
+}
+}

@@ -1,0 +1,80 @@
+package dev.cannonade.dense.kernel;
+
+import dev.cannonade.core.device.Device;
+import dev.cannonade.core.device.cpu.CpuDevice;
+import dev.cannonade.core.device.cuda.CudaDevice;
+import dev.cannonade.dense.Triangle;
+import dev.cannonade.dense.kernel.cpu.CpuDenseKernels;
+import dev.cannonade.dense.kernel.cuda.CudaDenseKernels;
+import org.jspecify.annotations.Nullable;
+
+/// The local work of the dense algorithms. Calls run in the order of the compute queue, and tiles may be empty.
+public interface DenseKernels {
+    /// The kernels of `device`. The first call loads its libraries.
+    static DenseKernels of(Device device) {
+        return device.attachment(DenseKernels.class, _ -> switch (device) {
+            case CpuDevice cpu -> new CpuDenseKernels(cpu);
+            case CudaDevice gpu -> new CudaDenseKernels(gpu);
+        });
+    }
+
+    /// Work on a range of columns that involves no other rank, and that waits for no result.
+    @FunctionalInterface
+    interface ColumnWork {
+        /// Handles the columns `from` to `to - 1`, with these kernels alone.
+        void run(DenseKernels kernels, int from, int to);
+    }
+
+    /// The libraries in use, and why.
+    String description();
+
+    /// The block size at which a factorisation of this order runs fastest.
+    int blockSize(int order);
+
+    /// Whether [#multiply] is fastest with a row-major right operand.
+    boolean prefersRowMajorRight();
+
+    /// Runs `urgent` on the calling thread, and beside it `bulk` on the columns 0 to `columns - 1`, with whatever
+    /// of the device `urgent` leaves idle. Later work comes after both.
+    void overlap(Runnable urgent, int columns, ColumnWork bulk);
+
+    /// `c = alpha a b + beta c`. With `beta` 0, `c` is not read.
+    void multiply(double alpha, Tile a, Tile b, double beta, Tile c);
+
+    /// `b = t^-1 b`.
+    void solve(Tile t, Triangle triangle, Tile b);
+
+    /// Factors a column-major panel, no wider than high, as P L U. Writes an int for each column to `pivots`: the
+    /// row that it was swapped with, from 1. A zero pivot stays on the diagonal.
+    void factorPanel(Tile panel, long pivots);
+
+    /// Replaces a column-major tile by the Cholesky factor of its lower triangle, with zeros above. Returns the
+    /// first pivot that is not positive, or -1.
+    int cholesky(Tile a);
+
+    /// Solves `a x = w b x` for the lower triangles of column-major tiles; no `b` means the identity. The vectors
+    /// replace `a`, the values go to the packed `values`, and `b` is lost. Returns LAPACK's `info`.
+    int eigen(Tile a, @Nullable Tile b, Tile values);
+
+    /// `to = alpha from + beta to`, in any two types and orders. With `beta` 0, `to` is not read.
+    void assign(double alpha, Selection from, double beta, Selection to);
+
+    /// `to = from`.
+    default void copy(Tile from, Tile to) {
+        assign(1, Selection.of(from), 0, Selection.of(to));
+    }
+
+    /// `tile = factor tile + shift`. With `factor` 0, it is not read.
+    void scale(Tile tile, double factor, double shift);
+
+    /// For each row `i` of `u`: copies row `sources[i]` of the column-major `a` to it, and then, unless
+    /// `successors[i]` is negative, overwrites that row with row `successors[i]`. No successor may be overwritten.
+    void pullRows(Tile a, long sources, long successors, Tile u);
+
+    /// The measure of each column of `scale * a`, summed in double. Only a dot product reads `scale * b`.
+    double[] measureColumns(Measure measure, Tile a, Tile b, double scale);
+
+    /// Sets element (i, j) to `0.5 - x / 2^64`, where `x = multipliers[i] seeds[j] + increments[i]` in unsigned
+    /// longs.
+    void fillCongruential(Tile tile, long multipliers, long increments, long seeds);
+}

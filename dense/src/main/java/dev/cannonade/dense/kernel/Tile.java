@@ -1,0 +1,90 @@
+package dev.cannonade.dense.kernel;
+
+import dev.cannonade.core.ElementType;
+
+/// A matrix in one device's memory. It owns nothing.
+///
+/// @param pitch the distance in elements from one column to the next, or from one row to the next if `rowMajor`
+public record Tile(long address, int rows, int cols, int pitch, boolean rowMajor, ElementType type) {
+    /// A tile without gaps.
+    public static Tile packed(long address, int rows, int cols, boolean rowMajor, ElementType type) {
+        return new Tile(address, rows, cols, Math.max(1, rowMajor ? cols : rows), rowMajor, type);
+    }
+
+    /// A tile whose columns or rows are [#alignedPitch] apart.
+    public static Tile aligned(long address, int rows, int cols, boolean rowMajor, ElementType type) {
+        return new Tile(address, rows, cols, alignedPitch(rowMajor ? cols : rows), rowMajor, type);
+    }
+
+    /// A pitch that suits vector loads. It avoids multiples of 512, whose columns would share a few cache sets.
+    public static int alignedPitch(int length) {
+        long pitch = Math.ceilDiv(length, 16) * 16L;
+        return length < 64 ? Math.max(1, length) : (int) Math.min(Integer.MAX_VALUE, pitch % 512 == 0 ? pitch + 16 : pitch);
+    }
+
+    /// The distance in elements from one row to the next.
+    public long rowStride() {
+        return rowMajor ? pitch : 1;
+    }
+
+    /// The distance in elements from one column to the next.
+    public long colStride() {
+        return rowMajor ? 1 : pitch;
+    }
+
+    /// The address of an element.
+    public long at(int row, int col) {
+        return address + (row * rowStride() + col * colStride()) * type.bytes();
+    }
+
+    /// A part of the tile.
+    public Tile window(int row, int col, int height, int width) {
+        return new Tile(at(row, col), height, width, pitch, rowMajor, type);
+    }
+
+    /// The rows `from` to `to - 1`.
+    public Tile rowRange(int from, int to) {
+        return window(from, 0, to - from, cols);
+    }
+
+    /// The columns `from` to `to - 1`.
+    public Tile colRange(int from, int to) {
+        return window(0, from, rows, to - from);
+    }
+
+    /// The same memory, seen as the transpose.
+    public Tile transposed() {
+        return new Tile(address, cols, rows, pitch, !rowMajor, type);
+    }
+
+    /// The diagonal, as one row.
+    public Tile diagonal() {
+        return new Tile(address, 1, Math.min(rows, cols), pitch + 1, false, type);
+    }
+
+    /// The number of elements.
+    public long elements() {
+        return (long) rows * cols;
+    }
+
+    /// The bytes from the first element to the end of the last.
+    public long span() {
+        return elements() == 0 ? 0 : at(rows - 1, cols - 1) - address + type.bytes();
+    }
+
+    /// Whether it has no gaps.
+    public boolean isPacked() {
+        return span() == elements() * type.bytes();
+    }
+
+    /// Whether the two may have an element in common. It is exact for two windows of one tile.
+public boolean overlaps(Tile other) {
+if (rowMajor || other.rowMajor) { return (rowMajor ? transposed() : this).overlaps(other.rowMajor ? other.transposed() : other); }
+long bytes = other.address - address;
+if (span() == 0 || other.span() == 0 || bytes >= span() || -bytes >= other.span()) { return false; }
+if (pitch != other.pitch || type != other.type) { return true; }
+long row = Math.floorMod(bytes / type.bytes(), pitch);
+long col = Math.floorDiv(bytes / type.bytes(), pitch);
+return (row < rows && col < cols && col + other.cols > 0) || (row + other.rows > pitch && col + 1 < cols && col + 1 + other.cols > 0);
+}
+}

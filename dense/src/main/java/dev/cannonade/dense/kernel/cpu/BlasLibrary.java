@@ -1,0 +1,119 @@
+package dev.cannonade.dense.kernel.cpu;
+
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.cannonade.core.device.cpu.Simd;
+import dev.cannonade.core.natives.NativeLibrary;
+import dev.cannonade.core.settings.Settings;
+import dev.cannonade.core.settings.Warnings;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/// One loaded BLAS, set to compute on the calling thread. It warns if it is a slow one.
+final class BlasLibrary {
+    private static final Set<String> AVX512_KERNELS = Set.of("skylakex", "cooperlake", "sapphirerapids");
+    private static final Set<String> AVX2_KERNELS = Set.of("haswell", "zen", "excavator");
+
+    private final NativeLibrary library;
+    private final String description;
+
+    BlasLibrary(NativeLibrary library, String reason) {
+        this.library = library;
+        setThreads(1);
+        description = identify() + ", because " + reason;
+        if (hasLapack() && hasLongIntegers()) {
+            throw new IllegalArgumentException("%s takes 64-bit integers; set %s to its LP64 build".formatted(library.name(), Settings.variable("blas")));
+        }
+    }
+
+    private String identify() {
+        if (library.has("openblas_get_corename")) {
+            String kernel = library.text("openblas_get_corename");
+            slowKernelWarning(kernel, Simd.hardwareBits(), System.getenv("OPENBLAS_CORETYPE") != null).ifPresent(warning -> Warnings.once("slow-blas", warning));
+            return "%s with its %s kernel".formatted(library.text("openblas_get_config").replaceFirst("^(\\S+ \\S+).*", "$1"), kernel);
+        }
+        if (library.has("MKL_Get_Version_String")) {
+            try (Arena arena = Arena.ofConfined()) {
+                MemorySegment text = arena.allocate(257);
+                library.status("MKL_Get_Version_String", text, 256);
+                return "MKL " + text.getString(0).replaceFirst(".*Version (\\S+).*", "$1");
+            }
+        }
+        if (library.has("bli_info_get_version_str")) {
+            String kernel = library.has("bli_arch_query_id") ? library.text("bli_arch_string", library.status("bli_arch_query_id")) : "default";
+            if (kernel.equals("generic")) {
+                Warnings.once("slow-blas", "BLIS does not know this processor, and runs its slow generic kernel; update it, or unset " + Settings.variable("blas"));
+            }
+            return "BLIS %s with its %s kernel".formatted(library.text("bli_info_get_version_str"), kernel);
+        }
+        Warnings.once("slow-blas", "%s is not OpenBLAS, MKL or BLIS; if it is the reference BLAS it is ten times slower, so unset %s".formatted(library.name(), Settings.variable("blas")));
+        return library.name();
+    }
+
+    /// What to say if an OpenBLAS kernel leaves x86 vectors of this many bits unused.
+    static Optional<String> slowKernelWarning(String kernel, int vectorBits, boolean preset) {
+        String name = kernel.toLowerCase(Locale.ROOT);
+        int used = AVX512_KERNELS.contains(name) ? 512 : AVX2_KERNELS.contains(name) ? 256 : 128;
+        return used >= vectorBits ? Optional.empty() : Optional.of(
+                "OpenBLAS runs its %s kernel, which is slow on a processor with %d-bit vectors; %s".formatted(kernel, vectorBits,
+                        preset ? "unset OPENBLAS_CORETYPE" : "set OPENBLAS_CORETYPE=" + (vectorBits == 512 ? "SkylakeX" : "Haswell")));
+    }
+
+    /// Factors a 2 x 2 matrix, and looks at how wide the pivots come out.
+    private boolean hasLongIntegers() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment pivots = arena.allocate(JAVA_LONG, 2);
+            call("dgetrf_", 2, 2, arena.allocateFrom(JAVA_DOUBLE, 1, 0, 0, 1).address(), 2, pivots.address(), arena.allocate(JAVA_LONG).address());
+            return pivots.getAtIndex(JAVA_LONG, 1) != 0;
+        }
+    }
+
+    String description() {
+        return description;
+    }
+
+    boolean hasLapack() {
+        return library.has("dgetrf_") && library.has("dsygvd_");
+    }
+
+    /// Sets the threads of every call in the process.
+    void setThreads(int count) {
+        if (library.has("bli_thread_set_num_threads")) {
+            library.status("bli_thread_set_num_threads", (long) count);
+        }
+        Stream.of("openblas_set_num_threads", "MKL_Set_Num_Threads").filter(library::has).forEach(setter -> library.status(setter, count));
+    }
+
+    /// Calls a Fortran routine. A `Long` is an address; all else is passed by reference. An int gets 8 bytes, so it
+    /// reads the same at either width.
+    void call(String routine, Object... arguments) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment slots = arena.allocate(JAVA_LONG, arguments.length);
+            List<Object> passed = new ArrayList<>();
+            List<Object> stringLengths = new ArrayList<>();
+            for (int i = 0; i < arguments.length; i++) {
+                switch (arguments[i]) {
+                    case Integer value -> slots.setAtIndex(JAVA_LONG, i, value);
+                    case Double value -> slots.setAtIndex(JAVA_DOUBLE, i, value);
+                    case Float value -> slots.setAtIndex(JAVA_FLOAT, 2L * i, value);
+                    case Character letter -> {
+                        slots.setAtIndex(JAVA_LONG, i, letter);
+                        stringLengths.add(1L);
+                    }
+                    default -> {}
+                }
+                passed.add(arguments[i] instanceof Long address ? address : slots.address() + (long) Long.BYTES * i);
+            }
+            passed.addAll(stringLengths);
+            library.status(routine, passed.toArray());
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package dev.cannonade.dense.kernel.cpu;
+
+import dev.cannonade.core.device.cpu.CpuDevice;
+import dev.cannonade.core.device.cpu.Workers;
+import dev.cannonade.dense.Triangle;
+import dev.cannonade.dense.kernel.DenseKernels;
+import dev.cannonade.dense.kernel.Measure;
+import dev.cannonade.dense.kernel.Selection;
+import dev.cannonade.dense.kernel.Tile;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/// The dense kernels on a rank's own threads. The BLAS runs on one thread a call, so that ranks in one process do
+/// not fight over its pool, and a panel can be factored while other threads update.
+public final class CpuDenseKernels implements DenseKernels {
+    /// Less work than this, in elements or flops, is not worth waking a thread for.
+    private static final long PARALLEL_WORK = 1 << 16;
+    /// Ranges are cut at multiples of this, which the register tiles of the BLAS kernels divide.
+    private static final int GRAIN = 48;
+    /// Rows are measured in this many parts, whatever the threads, so that sums keep their order.
+    private static final int MEASURE_PARTS = 16;
+
+    private final CpuDevice device;
+    private final Workers workers;
+
+    /// Makes the kernels. The BLAS is loaded by [#description] or by the first call that needs it.
+    public CpuDenseKernels(CpuDevice device) {
+        this.device = device;
+        workers = device.workers();
+    }
+
+    private volatile @Nullable FortranBlas loaded;
+
+    private FortranBlas blas() {
+        FortranBlas blas = loaded;
+        if (blas == null) {
+            blas = BlasLoader.load();
+            loaded = blas;
+        }
+        return blas;
+    }
+
+    @Override
+    public String description() {
+        return blas().description();
+    }
+
+    /// 256 is the depth of the BLAS kernels' own panels. Small matrices take less, to keep all ranks busy.
+    @Override
+    public int blockSize(int order) {
+        return order >= 4000 ? 256 : order >= 1000 ? 128 : 64;
+    }
+
+    @Override
+    public boolean prefersRowMajorRight() {
+        return false;
+    }
+
+    /// Each range makes the BLAS pack its left operand again, so the ranges start large, and shrink to even out the
+    /// end.
+    @Override
+    public void overlap(Runnable urgent, int columns, ColumnWork bulk) {
+        int threads = workers.available();
+        List<Integer> cuts = new ArrayList<>(List.of(0));
+        while (cuts.getLast() < columns) {
+            int left = columns - cuts.getLast();
+            cuts.add(cuts.getLast() + (int) Math.min(left, GRAIN * Math.ceilDiv(left, (long) GRAIN * threads)));
+        }
+        workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
+    }
+
+    private int threadsFor(double work) {
+        return (int) Math.clamp(work / PARALLEL_WORK, 1, workers.available());
+    }
+
+    private static int cut(int length, int part, int parts) {
+        int grain = length >= 4L * GRAIN * parts ? GRAIN : 1;
+        return part == parts ? length : (int) ((long) length * part / parts / grain * grain);
+    }
+
+    private void inParts(int length, double work, Workers.Body body) {
+        int parts = Math.min(length, threadsFor(work));
+        if (parts > 0) {
+            workers.forEach(parts, (worker, from, to) -> body.run(worker, cut(length, from, parts), cut(length, to, parts)));
+        }
+    }
+
+    @Override
+    public void multiply(double alpha, Tile a, Tile b, double beta, Tile c) {
+        if (a.cols() == 0 || alpha == 0) {
+            scale(c, beta, 0);
+            return;
+        }
+        FortranBlas blas = blas();
+        int threads = threadsFor((double) c.elements() * a.cols());
+        int down = squarestRowParts(c, threads);
+        int across = threads / down;
+        workers.forEach(threads, (_, from, to) -> {
+            for (int part = from; part < to; part++) {
+                int top = cut(c.rows(), part % down, down);
+                int bottom = cut(c.rows(), part % down + 1, down);
+                int left = cut(c.cols(), part / down, across);
+                int right = cut(c.cols(), part / down + 1, across);
+                blas.multiply(alpha, a.rowRange(top, bottom), b.colRange(left, right), beta, c.rowRange(top, bottom).colRange(left, right));
+            }
+        });
+    }
+
+    /// The divisor of `threads` whose parts of `c` have the least of A and B to pack.
+    private static int squarestRowParts(Tile c, int threads) {
+        return IntStream.rangeClosed(1, threads).filter(parts -> threads % parts == 0).boxed()
+                .min(Comparator.comparingLong(parts -> (long) c.rows() * (threads / parts) + (long) c.cols() * parts))
+                .orElseThrow();
+    }
+
+    @Override
+    public void solve(Tile t, Triangle triangle, Tile b) {
+        FortranBlas blas = blas();
+        inParts(b.cols(), (double) b.elements() * b.rows(), (_, from, to) -> blas.solve(t, triangle, b.colRange(from, to)));
+    }
+
+    @Override
+    public void factorPanel(Tile panel, long pivots) {
+        blas().getrf(panel, pivots);
+    }
+
+    @Override
+    public int cholesky(Tile a) {
+        int info = blas().potrf(a);
+        for (int col = 1; col < a.cols(); col++) {
+            TileLoops.scale(a.window(0, col, col, 1), 0, 0);
+        }
+        return info - 1;
+    }
+
+    @Override
+    public int eigen(Tile a, @Nullable Tile b, Tile values) {
+        return blas().eigen(a, b, values, workers.count(), device.memory());
+    }
+
+    @Override
+    public void assign(double alpha, Selection from, double beta, Selection to) {
+        if (to.tile().rowMajor()) {
+            assign(alpha, from.transposed(), beta, to.transposed());
+        } else {
+            inParts(to.cols(), (double) to.elements(), (_, first, end) -> TileLoops.assign(alpha, from, beta, to, first, end));
+        }
+    }
+
+    @Override
+    public void scale(Tile tile, double factor, double shift) {
+        Tile stored = tile.rowMajor() ? tile.transposed() : tile;
+        if (factor != 1 || shift != 0) {
+            inParts(stored.cols(), (double) stored.elements(), (_, from, to) -> TileLoops.scale(stored.colRange(from, to), factor, shift));
+        }
+    }
+
+    @Override
+    public void pullRows(Tile a, long sources, long successors, Tile u) {
+        inParts(u.cols(), 4.0 * u.elements(), (_, from, to) -> TileLoops.pullRows(a.colRange(from, to), sources, successors, u.colRange(from, to)));
+    }
+
+    @Override
+    public double[] measureColumns(Measure measure, Tile a, Tile b, double scale) {
+        double[] results = new double[a.cols()];
+        if (a.cols() >= a.rows() / MEASURE_PARTS || a.elements() < PARALLEL_WORK) {
+            inParts(a.cols(), (double) a.elements(), (_, from, to) -> TileLoops.measure(measure, a.colRange(from, to), b.colRange(from, to), scale, results, from));
+            return results;
+        }
+        double[][] parts = new double[MEASURE_PARTS][a.cols()];
+        workers.forEach(MEASURE_PARTS, (_, from, to) -> {
+            for (int part = from; part < to; part++) {
+                int top = cut(a.rows(), part, MEASURE_PARTS);
+                int bottom = cut(a.rows(), part + 1, MEASURE_PARTS);
+                TileLoops.measure(measure, a.rowRange(top, bottom), b.rowRange(top, bottom), scale, parts[part], 0);
+            }
+        });
+        for (double[] part : parts) {
+            Arrays.setAll(results, col -> measure.join(results[col], part[col]));
+        }
+        return results;
+    }
+
+    @Override
+    public void fillCongruential(Tile tile, long multipliers, long increments, long seeds) {
+        inParts(tile.cols(), (double) tile.elements(), (_, from, to) -> TileLoops.fillCongruential(tile.colRange(from, to), multipliers, increments, seeds + (long) Long.BYTES * from));
+    }
+}

@@ -1,0 +1,139 @@
+package dev.cannonade.dense.kernel.cpu;
+
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.memory.Host;
+import dev.cannonade.dense.kernel.Congruential;
+import dev.cannonade.dense.kernel.Measure;
+import dev.cannonade.dense.kernel.Selection;
+import dev.cannonade.dense.kernel.Tile;
+
+/// The loops over elements, on one thread.
+final class TileLoops {
+    /// A transposing copy takes this many rows at a time, so that the lines that it crosses stay in the cache.
+    private static final int BAND = 64;
+
+    private TileLoops() {}
+
+    private static double load(boolean single, long array, long index) {
+        return single ? Host.getFloat(array, index) : Host.getDouble(array, index);
+    }
+
+    private static void store(boolean single, long array, long index, double value) {
+        if (single) {
+            Host.setFloat(array, index, (float) value);
+        } else {
+            Host.setDouble(array, index, value);
+        }
+    }
+
+    private static boolean isSingle(Tile tile) {
+        return tile.type() == ElementType.FLOAT;
+    }
+
+    private static int pick(long list, int index) {
+        return list == 0 ? index : Host.getInt(list, index);
+    }
+
+    /// Assigns the columns `first` to `end - 1` of a column-major target.
+    static void assign(double alpha, Selection from, double beta, Selection to, int first, int end) {
+        Tile source = from.tile();
+        boolean plain = alpha == 1 && beta == 0 && from.rowList() == 0 && to.rowList() == 0 && !source.rowMajor() && source.type() == to.tile().type();
+        int band = source.rowMajor() ? BAND : to.rows();
+        for (int row = 0; row < to.rows(); row += Math.min(band, to.rows() - row)) {
+            for (int col = first; col < end; col++) {
+                long in = source.at(0, pick(from.colList(), col));
+                long out = to.tile().at(0, pick(to.colList(), col));
+                if (plain) {
+                    Host.copy(in, out, (long) to.rows() * source.type().bytes());
+                } else {
+                    assignColumn(alpha, from, in, beta, to, out, row, row + Math.min(band, to.rows() - row));
+                }
+            }
+        }
+    }
+
+    private static void assignColumn(double alpha, Selection from, long in, double beta, Selection to, long out, int first, int end) {
+        boolean singleIn = isSingle(from.tile());
+        boolean singleOut = isSingle(to.tile());
+        long stride = from.tile().rowStride();
+        long inRows = from.rowList();
+        long outRows = to.rowList();
+        for (int i = first; i < end; i++) {
+            int target = pick(outRows, i);
+            double value = alpha * load(singleIn, in, pick(inRows, i) * stride);
+            store(singleOut, out, target, beta == 0 ? value : value + beta * load(singleOut, out, target));
+        }
+    }
+
+    /// Scales a column-major tile.
+    static void scale(Tile tile, double factor, double shift) {
+        boolean single = isSingle(tile);
+        for (int col = 0; col < tile.cols(); col++) {
+            long column = tile.at(0, col);
+            if (factor == 0 && shift == 0) {
+                Host.zero(column, (long) tile.rows() * tile.type().bytes());
+                continue;
+            }
+            for (int row = 0; row < tile.rows(); row++) {
+                store(single, column, row, factor == 0 ? shift : factor * load(single, column, row) + shift);
+            }
+        }
+    }
+
+    /// All loads of a column come before its stores, so that the cache misses overlap.
+    static void pullRows(Tile a, long sources, long successors, Tile u) {
+        boolean single = isSingle(a);
+        long stride = u.rowStride();
+        int rows = u.rows();
+        for (int col = 0; col < u.cols(); col++) {
+            long column = a.at(0, col);
+            long out = u.at(0, col);
+            for (int i = 0; i < rows; i++) {
+                store(single, out, i * stride, load(single, column, Host.getInt(sources, i)));
+            }
+            for (int i = 0; i < rows; i++) {
+                int successor = Host.getInt(successors, i);
+                if (successor >= 0) {
+                    store(single, column, Host.getInt(sources, i), load(single, column, successor));
+                }
+            }
+        }
+    }
+
+    /// Joins the measure of column `j` into `results[offset + j]`.
+    static void measure(Measure measure, Tile a, Tile b, double scale, double[] results, int offset) {
+        boolean singleA = isSingle(a);
+        boolean singleB = isSingle(b);
+        long strideA = a.rowStride();
+        long strideB = b.rowStride();
+        int band = a.rowMajor() ? BAND : a.rows();
+        for (int first = 0; first < a.rows(); first += Math.min(band, a.rows() - first)) {
+            int end = first + Math.min(band, a.rows() - first);
+            for (int col = 0; col < a.cols(); col++) {
+                long x = a.at(0, col);
+                long y = b.at(0, col);
+                double result = 0;
+                for (int row = first; row < end; row++) {
+                    double value = scale * load(singleA, x, row * strideA);
+                    result = measure.join(result, measure == Measure.DOT
+                            ? value * (scale * load(singleB, y, row * strideB))
+                            : measure == Measure.SUM ? value : Math.abs(value));
+                }
+                results[offset + col] = measure.join(results[offset + col], result);
+            }
+        }
+    }
+
+    static void fillCongruential(Tile tile, long multipliers, long increments, long seeds) {
+        boolean single = isSingle(tile);
+        long stride = tile.rowStride();
+        for (int col = 0; col < tile.cols(); col++) {
+            long seed = Host.getLong(seeds, col);
+            long column = tile.at(0, col);
+            for (int row = 0; row < tile.rows(); row++) {
+                long state = Host.getLong(multipliers, row) * seed + Host.getLong(increments, row);
+                store(single, column, row * stride, Congruential.value(state));
+            }
+        }
+    }
+}

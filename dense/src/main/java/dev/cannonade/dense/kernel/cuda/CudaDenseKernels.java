@@ -1,0 +1,194 @@
+package dev.cannonade.dense.kernel.cuda;
+
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.device.cuda.CudaDevice;
+import dev.cannonade.core.device.cuda.CudaModule;
+import dev.cannonade.core.device.cuda.CudaQueue;
+import dev.cannonade.core.device.cuda.KernelSource;
+import dev.cannonade.core.memory.Buffer;
+import dev.cannonade.core.memory.Scope;
+import dev.cannonade.dense.Triangle;
+import dev.cannonade.dense.kernel.DenseKernels;
+import dev.cannonade.dense.kernel.Measure;
+import dev.cannonade.dense.kernel.Selection;
+import dev.cannonade.dense.kernel.Tile;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/// The dense kernels on one queue of a GPU. See `dense.cu`. The libraries are opened by the first call that needs
+/// them.
+public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
+    private static final KernelSource SOURCE = KernelSource.read(file -> CudaDenseKernels.class.getResourceAsStream(file), "dense.cu");
+    private static final int THREADS = 256;
+    /// The elements of a thread block in the kernels that count straight through a tile.
+    private static final int RUN = 4 * THREADS;
+    /// The side of the squares that pass through shared memory.
+    private static final int SIDE = 32;
+    /// A measure is split until it has about this many partial results, which fills the card.
+    private static final int MEASURE_PARTS = 1 << 15;
+
+    private final CudaDevice device;
+    private final CudaQueue queue;
+    private final CudaModule module;
+    private final Scope opened = new Scope();
+    private @Nullable Cublas cublas;
+    private @Nullable Cusolver cusolver;
+    private @Nullable CudaDenseKernels background;
+
+    /// Makes the kernels of the compute queue.
+    public CudaDenseKernels(CudaDevice device) {
+        this(device, device.compute());
+    }
+
+    private CudaDenseKernels(CudaDevice device, CudaQueue queue) {
+        this.device = device;
+        this.queue = queue;
+        module = device.load(SOURCE, List.of("THREADS=" + THREADS, "RUN=" + RUN, "SIDE=" + SIDE));
+    }
+
+    private synchronized Cublas cublas() {
+        if (cublas == null) {
+            cublas = opened.own(Cublas.open(device, queue));
+        }
+        return cublas;
+    }
+
+    private synchronized Cusolver cusolver() {
+        if (cusolver == null) {
+            cusolver = opened.own(new Cusolver(device));
+        }
+        return cusolver;
+    }
+
+    private synchronized CudaDenseKernels background() {
+        if (background == null) {
+            background = opened.own(new CudaDenseKernels(device, device.background()));
+        }
+        return background;
+    }
+
+    @Override
+    public String description() {
+        return cublas().description() + ", and " + cusolver().description();
+    }
+
+    /// An update needs a depth of 1024 to come near the speed of a square product.
+    @Override
+    public int blockSize(int order) {
+        return order >= 16000 ? 1024 : order >= 4000 ? 512 : 256;
+    }
+
+    @Override
+    public boolean prefersRowMajorRight() {
+        return true;
+    }
+
+    @Override
+    public void overlap(Runnable urgent, int columns, ColumnWork bulk) {
+        CudaDenseKernels beside = background();
+        beside.queue.waitFor(queue);
+        try {
+            bulk.run(beside, 0, columns);
+            urgent.run();
+        } finally {
+            queue.waitFor(beside.queue);
+        }
+    }
+
+    @Override
+    public void multiply(double alpha, Tile a, Tile b, double beta, Tile c) {
+        if (a.cols() == 0 || alpha == 0) {
+            scale(c, beta, 0);
+        } else {
+            cublas().multiply(alpha, a, b, beta, c);
+        }
+    }
+
+    @Override
+    public void solve(Tile t, Triangle triangle, Tile b) {
+        cublas().solve(t, triangle, b);
+    }
+
+    @Override
+    public void factorPanel(Tile panel, long pivots) {
+        cusolver().getrf(panel, pivots);
+    }
+
+    @Override
+    public int cholesky(Tile a) {
+        int info = cusolver().potrf(a);
+        launch("clear_upper", Math.ceilDiv(a.elements(), RUN), List.of(Selection.of(a)));
+        return info - 1;
+    }
+
+    @Override
+    public int eigen(Tile a, @Nullable Tile b, Tile values) {
+        return cusolver().eigen(a, b, values);
+    }
+
+    /// Launches a kernel whose struct holds views, and then other fields.
+    private void launch(String kernel, long blocks, List<Selection> views, long... fields) {
+        LongStream viewFields = views.stream().flatMapToLong(view -> LongStream.of(view.tile().address(), view.tile().rowStride(), view.tile().colStride(),
+                view.rowList(), view.colList(), view.rows(), view.cols(), view.tile().type() == ElementType.FLOAT ? 1 : 0));
+        module.launch(queue, kernel, blocks, THREADS, LongStream.concat(viewFields, LongStream.of(fields)).toArray());
+    }
+
+    private static long squares(int rows, int cols) {
+        return (long) Math.ceilDiv(rows, SIDE) * Math.ceilDiv(cols, SIDE);
+    }
+
+    @Override
+    public void assign(double alpha, Selection from, double beta, Selection to) {
+        if (to.tile().rowMajor()) {
+            assign(alpha, from.transposed(), beta, to.transposed());
+            return;
+        }
+        boolean across = from.tile().rowMajor() && Math.min(to.rows(), to.cols()) >= SIDE / 4;
+        launch(across ? "assign_across" : "assign", across ? squares(to.rows(), to.cols()) : Math.ceilDiv(to.elements(), RUN),
+                List.of(from, to), Double.doubleToRawLongBits(alpha), Double.doubleToRawLongBits(beta));
+    }
+
+    @Override
+    public void scale(Tile tile, double factor, double shift) {
+        if (factor != 1 || shift != 0) {
+            launch("scale", Math.ceilDiv(tile.elements(), RUN), List.of(Selection.of(tile.rowMajor() ? tile.transposed() : tile)),
+                    Double.doubleToRawLongBits(factor), Double.doubleToRawLongBits(shift));
+        }
+    }
+
+    @Override
+    public void pullRows(Tile a, long sources, long successors, Tile u) {
+        launch("pull_rows", squares(u.rows(), u.cols()), List.of(Selection.of(a), Selection.of(u)), sources, successors);
+    }
+
+    @Override
+    public double[] measureColumns(Measure measure, Tile a, Tile b, double scale) {
+        double[] results = new double[a.cols()];
+        if (a.elements() == 0) {
+            return results;
+        }
+        int lanes = a.rowMajor() && a.cols() > 1 ? 1 : 32;
+        int parts = Math.clamp(MEASURE_PARTS / a.cols(), 1, Math.ceilDiv(a.rows(), 16 * lanes));
+        int count = parts * a.cols();
+        try (Buffer partial = device.memory().allocate((long) Double.BYTES * count)) {
+            launch("measure", Math.ceilDiv((long) count * lanes, THREADS), List.of(Selection.of(a), Selection.of(b)),
+                    measure.ordinal(), Double.doubleToRawLongBits(scale), lanes, parts, partial.address());
+            double[] values = device.downloadDoubles(partial.address(), count);
+            for (int i = 0; i < count; i++) {
+                results[i % a.cols()] = measure.join(results[i % a.cols()], values[i]);
+            }
+        }
+        return results;
+    }
+
+    @Override
+    public void fillCongruential(Tile tile, long multipliers, long increments, long seeds) {
+        launch("fill_congruential", Math.ceilDiv(tile.elements(), RUN), List.of(Selection.of(tile)), multipliers, increments, seeds);
+    }
+
+    @Override
+    public synchronized void close() {
+        opened.close();
+    }
+}

@@ -1,0 +1,48 @@
+package dev.cannonade.dense.matrix;
+
+import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.MemoryBudgetException;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.dense.kernel.Tile;
+import dev.cannonade.dense.storage.Layout;
+import java.util.function.IntToLongFunction;
+
+/// What matrices take of a rank's memory, and how large they can be.
+public final class Footprint {
+private Footprint() {}
+
+    /// The bytes of a rank's tile. Columns are padded for the kernels; rows are not, since they travel whole.
+public static long bytes(Layout layout, int rank, boolean rowMajor, ElementType type) {
+int rows = layout.localRows(rank);
+double elements = (double) (rowMajor ? rows : Tile.alignedPitch(rows)) * layout.localCols(rank);
+return (long) Math.min(0x1p60, elements * type.bytes());
+}
+
+    /// The largest order whose `need` is within `room`.
+public static int largestOrder(IntToLongFunction need, long room) {
+int fits = 0;
+for (int bit = 1 << 27; bit > 0; bit >>= 1) {
+if (need.applyAsLong(fits + bit) <= room) { fits += bit; }
+}
+return fits;
+}
+
+    /// Fails on every rank unless each has room for `bytes` more. Collective.
+    ///
+    /// @param what names the job in the error
+    /// @param need what rank 0, which holds the most, would need for a square matrix of some order
+    /// @param own the part of the memory in use that `need` counts too
+public static void require(RankContext context, Operation operation, String what, long bytes, IntToLongFunction need, long own) {
+long room = context.hardware().memory().availableBytes();
+long[] worst = operation.all().allReduce(new long[] {bytes > room ? 1 : 0, bytes, -room, -room - own}, Reduction.MAX);
+if (worst[0] > 0) {
+operation.attempt(() -> {
+throw new MemoryBudgetException("%s needs %s a rank, but %s of the budget is left; the largest N that fits is %d, or raise the budget (--memory) or use more nodes"
+.formatted(what, Spelling.bytes(worst[1]), Spelling.bytes(-worst[2]), largestOrder(need, -worst[3])));
+});
+}
+}
+}

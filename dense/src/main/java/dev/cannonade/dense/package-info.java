@@ -1,0 +1,2 @@
+/// Distributed dense matrices: block-cyclic ones, and tall ones that are split by rows.
+package dev.cannonade.dense;

@@ -1,0 +1,16 @@
+import org.jspecify.annotations.NullMarked;
+
+/// Distributed dense matrices, their products and factorisations, and Linpack.
+@NullMarked
+module dev.cannonade.dense {
+    requires transitive dev.cannonade.comm;
+    requires jcuda;
+    requires jcublas;
+
+    exports dev.cannonade.dense;
+    exports dev.cannonade.dense.factor;
+    exports dev.cannonade.dense.hpl;
+    exports dev.cannonade.dense.kernel to dev.cannonade.sparse, dev.cannonade.cli;
+    exports dev.cannonade.dense.matrix to dev.cannonade.sparse, dev.cannonade.cli;
+    exports dev.cannonade.dense.storage to dev.cannonade.sparse;
+}
