@@ -19,13 +19,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntToLongFunction;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /// The runs that one input of Linpack asks for.
 final class HplRuns {
-    /// A warm-up of a few panels loads the libraries and compiles the loops.
+    private static final int SMALL_ORDER = 600;
+private static final int SMALL_BLOCK = 16;
+private static final int SMALL_RUNS = 12;
 private static final int WARM_UP_PANELS = 4;
 
 private static final int MAX_WARM_UP_ORDER = 4096;
@@ -52,7 +53,13 @@ json.putAll(Report.object("seconds", result.seconds(), "gflops", result.gflops()
 return json;
 }
 
-void warmUp(Context context) { Linpack.run(context, (int) Math.min(Math.min(order, MAX_WARM_UP_ORDER), (long) WARM_UP_PANELS * blockSize), options()); }
+        /// Loads the libraries' kernels for this block size, and runs enough small steps for the JIT to be done
+        /// with them.
+void warmUp(Context context) {
+
+for (int run = 0; run < Math.min(SMALL_RUNS, order / SMALL_ORDER); run++) { Linpack.run(context, SMALL_ORDER, options().withBlockSize(SMALL_BLOCK)); }
+Linpack.run(context, (int) Math.min(Math.min(order, MAX_WARM_UP_ORDER), (long) WARM_UP_PANELS * blockSize), options());
+}
 }
 
 HplRuns(Job job, Input input) {
@@ -100,27 +107,34 @@ throw new InvalidInputException("%s: the grid %s needs %d ranks, but %d started;
 }
 }
 long room = room();
-Predicate<Problem> fits = problem -> Linpack.bytes(context, problem.order(), problem.options()) <= room;
-if (grids().stream().flatMap(grid -> problems(grid).stream()).noneMatch(fits)) {
+
+if (grids().stream().flatMap(grid -> problems(grid).stream()).noneMatch(problem -> fits(problem, room))) {
 throw new MemoryBudgetException(tooLarge(problems(grids().getFirst()).getFirst(), room));
 }
 try (HplOutput output = new HplOutput(job, dat)) {
 output.start(input.fromFile());
 for (ProcessGrid grid : grids()) {
-                // Spare ranks wait in the next collective call.
+                if (grid.size() == context.size()) {
+run(context, problems(grid), room, output);
+continue;
+}
 try (Context part = context.split(context.rank() < grid.size() ? 0 : 1)) {
-if (context.rank() < grid.size()) {
-problems(grid).stream().filter(fits).findFirst().ifPresent(problem -> problem.warmUp(part));
-for (Problem problem : problems(grid)) {
-if (fits.test(problem)) { run(part, problem, output); } else { skip(tooLarge(problem, room), dat.variants().combinations(), output); }
-}
-}
+if (context.rank() < grid.size()) { run(part, problems(grid), room, output); }
 context.barrier();
 }
 }
 output.finish();
 }
 job.report().setText("");
+}
+
+private boolean fits(Problem problem, long room) { return Linpack.bytes(job.context(), problem.order(), problem.options()) <= room; }
+
+private void run(Context context, List<Problem> problems, long room, HplOutput output) {
+problems.stream().filter(problem -> fits(problem, room)).findFirst().ifPresent(problem -> problem.warmUp(context));
+for (Problem problem : problems) {
+if (fits(problem, room)) { run(context, problem, output); } else { skip(tooLarge(problem, room), dat.variants().combinations(), output); }
+}
 }
 
 private String tooLarge(Problem problem, long room) {

@@ -18,7 +18,7 @@ static DenseMatrix zero(Context context, int rows, int cols) { return zero(conte
     /// A matrix of zeros. Collective.
     ///
     /// @throws MemoryBudgetException if it does not fit, before any rank has allocated it
-static DenseMatrix zero(Context context, int rows, int cols, DenseOptions options) { return GridMatrix.zero(RankContext.of(context), rows, cols, options); }
+static DenseMatrix zero(Context context, int rows, int cols, DenseOptions options) { return GridMatrix.zero(RankContext.of(context), rows, cols, options, false); }
 
     /// The matrix of a function's values, with the default options. Collective.
 static DenseMatrix of(Context context, int rows, int cols, ElementFunction function) { return of(context, rows, cols, DenseOptions.DEFAULT, function); }

@@ -134,7 +134,7 @@ private static void lu(Draw draw) {
 int n = draw.size();
 SimpleMatrix a = draw.values(n, n);
 IntStream.range(0, n - 1).forEach(i -> a.set(i, i, 0));
-try (Lu lu = draw.random().nextBoolean() ? Lu.factor(draw.matrix(a)) : Lu.factorInPlace(draw.upright(a), LuOptions.DEFAULT)) {
+try (Lu lu = draw.random().nextBoolean() ? Lu.factor(draw.matrix(a)) : Lu.factorInPlace(draw.matrix(a), LuOptions.DEFAULT)) {
 SimpleMatrix factors = new SimpleMatrix(lu.factors().toArray());
 SimpleMatrix lower = part(factors, Triangle.UNIT_LOWER, 0);
 assertThat(lower.elementMaxAbs()).as("partial pivoting").isLessThanOrEqualTo(1);
@@ -143,6 +143,11 @@ draw.assertClose(lower.mult(part(factors, Triangle.UPPER, 0)), new SimpleMatrix(
 assertThat(lu.determinantSign() * Math.exp(lu.logDeterminant()) / a.determinant()).isCloseTo(1, within(1e5 * draw.epsilon()));
 assertSolves(draw, a, lu::solveInPlace);
 }
+assertSolves(draw, a, b -> {
+DenseMatrix system = draw.matrix(a.concatColumns(new SimpleMatrix(b.toArray())));
+Solvers.solveAugmented(system);
+b.assign(system.view(0, n, n, b.cols()));
+});
 }
 
 private static SimpleMatrix definite(Draw draw, int n) {

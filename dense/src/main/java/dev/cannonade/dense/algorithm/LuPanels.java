@@ -21,8 +21,9 @@ final class LuPanels {
 private final Workplace work;
 private final Share a;
 private final int width;
+private final boolean keepsLower;
 
-    /// Panels take turns in these. One holds the pivots, then the top square, then this rank's rows under it.
+    /// Panels take turns in these. One holds the pivots, then the top square, then this rank's rows of the panel.
 private final long[] slots = new long[2];
 
 private int started;
@@ -34,7 +35,8 @@ private int started;
 record Factored(Span columns, long pivots, Tile top, Tile below, Channel.Transfer transfer) {}
 
     /// Makes room for panels of up to `width` columns, until the operation ends.
-LuPanels(Workplace work, Share a, int width) {
+LuPanels(Workplace work, Share a, int width, boolean keepsLower) {
+this.keepsLower = keepsLower;
 this.work = work;
 this.a = a;
 this.width = width;
@@ -49,13 +51,12 @@ return 2 * slotBytes(layout, rank, width, type) + (long) copies * layout.rows().
 }
 
 private static long slotBytes(Layout layout, int rank, int width, ElementType type) {
-long rowsBelow = layout.cols().parts() == 1 ? 0 : Tile.alignedPitch(layout.localRows(rank)) + 32L;
-return headerBytes(width, type) + rowsBelow * width * type.bytes();
+return headerBytes(width, type) + (layout.localRows(rank) + 32L) * width * type.bytes();
 }
 
 private static long headerBytes(int width, ElementType type) { return aligned((long) Integer.BYTES * width) + aligned((long) width * width * type.bytes()); }
 
-private static long aligned(long bytes) { return Math.ceilDiv(bytes, 256) * 256; }
+static long aligned(long bytes) { return Math.ceilDiv(bytes, 256) * 256; }
 
     /// Factors these columns, which must be up to date, and starts to send them along the process rows. Collective.
 Factored start(Span columns) {
@@ -65,24 +66,33 @@ int size = columns.length();
 long slot = slots[started++ % 2];
 long header = headerBytes(size, type);
 Tile top = Tile.packed(slot + aligned((long) Integer.BYTES * size), size, size, false, type);
-Tile inPlace = panel.rowRange(size, panel.rows()).tile();
-boolean travels = a.layout().cols().parts() > 1;
-Tile below = travels ? Tile.aligned(slot + header, inPlace.rows(), size, false, type) : inPlace;
+Tile stored = panel.tile();
+boolean inSlot = a.layout().cols().parts() > 1 || stored.rowMajor();
+Tile body = inSlot ? Tile.aligned(slot + header, stored.rows(), size, false, type) : stored;
 if (panel.holdsCol(0)) {
-work.context().step("factor panel", () -> factor(panel, slot, top));
+work.context().step("factor panel", () -> factor(panel, body, slot, top));
 Broadcast.start(work.channel(), a.processColumn(), a.rank(), panel.layout().owner(0, 0), slot, header).await();
-if (travels) { work.kernels().copy(inPlace, below); }
 }
 int root = a.layout().rank(a.rowPart(), panel.layout().cols().owner(0));
-return new Factored(columns, slot, top, below, Broadcast.start(work.channel(), a.processRow(), a.rank(), root, slot, header + below.span()));
+return new Factored(columns, slot, top, body.rowRange(panel.localRow(size), body.rows()), Broadcast.start(work.channel(), a.processRow(), a.rank(), root, slot, header + body.span()));
 }
 
-private void factor(Share panel, long pivots, Tile top) {
-Axis rows = panel.layout().rows();
-if (rows.parts() == 1) {
-factorHere(panel.tile(), pivots, top);
+    /// Leaves the factors in `panel`, and in the column-major `body`.
+private void factor(Share panel, Tile body, long pivots, Tile top) {
+boolean alone = panel.layout().rows().parts() == 1;
+if (alone && panel.tile().rowMajor()) {
+work.kernels().copy(panel.tile(), body);
+factorHere(body, pivots, top);
+int kept = keepsLower ? body.rows() : top.rows();
+work.kernels().copy(body.rowRange(0, kept), panel.tile().rowRange(0, kept));
 return;
 }
+if (alone) { factorHere(panel.tile(), pivots, top); } else { factorGathered(panel, pivots, top); }
+if (!body.equals(panel.tile())) { work.kernels().copy(panel.tile(), body); }
+}
+
+private void factorGathered(Share panel, long pivots, Tile top) {
+Axis rows = panel.layout().rows();
 Layout gathered = new Layout(rows.gatheredOn(rows.owner(0)), panel.layout().cols());
 int height = gathered.localRows(a.rank());
         // One size for all panels, so that the pool hands out the same memory each time.

@@ -22,7 +22,7 @@ this.ownsFactor = ownsFactor;
     /// Factors a copy of `a`. Collective.
     ///
     /// @throws SingularMatrixException if a pivot is not a positive number
-public static Cholesky factor(DenseMatrix a) { return Squares.onCopy(a, copy -> factor(copy, true)); }
+public static Cholesky factor(DenseMatrix a) { return Squares.onCopy(a, false, copy -> factor(copy, true)); }
 
     /// Overwrites `a` with L, even if it then proves indefinite. The caller still closes it. Collective.
     ///
@@ -31,7 +31,11 @@ public static Cholesky factorInPlace(DenseMatrix a) { return factor(a, false); }
 
 private static Cholesky factor(DenseMatrix a, boolean ownsFactor) {
 Distributed matrix = Distributed.of(a);
-int pivot = matrix.compute("Cholesky", () -> Squares.requireInPlace(a), operation -> CholeskyFactoriser.factor(matrix.context(), operation, matrix.share()));
+Runnable checks = () -> {
+Squares.requireSquare(a);
+if (matrix.share().tile().rowMajor()) { throw new IllegalArgumentException("a transposed view or a row-major array cannot be factored in place; use factor, which copies it"); }
+};
+int pivot = matrix.compute("Cholesky", checks, operation -> CholeskyFactoriser.factor(matrix.context(), operation, matrix.share()));
 if (pivot >= 0) { throw indefinite("the matrix", pivot); }
 return new Cholesky(a, ownsFactor);
 }

@@ -5,6 +5,7 @@ import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.MemoryBudgetException;
 import dev.cannonade.core.SingularMatrixException;
+import dev.cannonade.core.memory.Buffer;
 import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.Dense;
@@ -50,10 +51,11 @@ public static Lu factor(DenseMatrix a) { return factor(a, LuOptions.DEFAULT); }
     /// @throws MemoryBudgetException if the copy and the scratch do not fit, before either is allocated
 public static Lu factor(DenseMatrix a, LuOptions options) {
 Distributed.of(a).perform("check LU", () -> Squares.requireSquare(a), operation -> requireRoom(operation, a, 2));
-return Squares.onCopy(a, copy -> factor(copy, options, true));
+return Squares.onCopy(a, true, copy -> factor(copy, options, true));
 }
 
-    /// Overwrites `a` with its factors, even if it then proves singular. The caller still closes it. Collective.
+    /// Overwrites `a` with its factors, even if it then proves singular. The caller still closes it. Rows are
+    /// swapped faster in a row-major matrix, such as a transposed view. Collective.
     ///
     /// @throws SingularMatrixException if a pivot is zero or not finite
 public static Lu factorInPlace(DenseMatrix a, LuOptions options) { return factor(a, options, false); }
@@ -62,9 +64,9 @@ public static Lu factorInPlace(DenseMatrix a, LuOptions options) { return factor
 private static void requireRoom(Operation operation, DenseMatrix a, int copies) {
 RankContext context = Distributed.of(a).context();
 ElementType type = a.elementType();
-ToLongBiFunction<Layout, Integer> need = (layout, rank) -> copies * MemoryPool.sizeClass(Footprint.bytes(layout, rank, false, type)) + Workplace.withOverhead(LuFactoriser.scratchBytes(layout, rank, type));
+ToLongBiFunction<Layout, Integer> need = (layout, rank) -> copies * MemoryPool.sizeClass(Footprint.bytes(layout, rank, true, type)) + Workplace.withOverhead(LuFactoriser.scratchBytes(layout, rank, type));
 Layout layout = GridMatrix.layout(context, a.rows(), a.rows(), a.options());
-long own = MemoryPool.sizeClass(Footprint.bytes(layout, context.rank(), false, type));
+long own = MemoryPool.sizeClass(Footprint.bytes(layout, context.rank(), true, type));
 Footprint.require(context, operation, "the LU of a " + a, need.applyAsLong(layout, context.rank()) - own,
 order -> need.applyAsLong(GridMatrix.layout(context, order, order, a.options()), 0), own);
 }
@@ -73,14 +75,14 @@ private static Lu factor(DenseMatrix a, LuOptions options, boolean ownsFactors) 
 Distributed matrix = Distributed.of(a);
 double tolerance = options.pivotTolerance(a.rows(), a.elementType());
         // The verdict is thrown outside the operation, where it cannot be taken for one rank's failure.
-Supplier<Lu> verdict = matrix.compute("LU", () -> Squares.requireInPlace(a), operation -> {
+Supplier<Lu> verdict = matrix.compute("LU", () -> Squares.requireSquare(a), operation -> {
 requireRoom(operation, a, 1);
 Measures measures = new Measures(operation, matrix.context().hardware(), matrix.share());
 Tile tile = matrix.share().tile();
 double[] colSizes = tolerance == 0 ? new double[a.rows()] : measures.ofColumns(Measure.LARGEST, tile);
 double[] rowSizes = tolerance == 0 ? colSizes : measures.transposed().ofColumns(Measure.LARGEST, tile.transposed());
 int[] order = LuFactoriser.factor(matrix.context(), operation, matrix.share());
-matrix.context().countFlops((long) (2.0 / 3 * Math.pow(a.rows(), 3) / matrix.context().size()));
+
 double[] pivots = measures.diagonal();
 return () -> {
 Arrays.setAll(pivots, i -> checked(i, Double.isFinite(colSizes[i]) ? pivots[i] : colSizes[i], tolerance * Math.min(rowSizes[order[i]], colSizes[i])));
@@ -110,7 +112,7 @@ Squares.solve("LU solve", factors, b, (operation, lu) -> {
 RankContext context = Distributed.of(b).context();
 Share x = Distributed.of(b).share();
 Workplace work = Workplace.open(context, operation, RowMoves.scratchBytes(x.rows(), x.tile().cols()), x.tile().span());
-RowMoves.of(work, x, rowOrder).apply(0, x.tile().cols());
+try (Buffer room = work.memory().allocate(RowMoves.scratchBytes(x.rows(), x.tile().cols()))) { RowMoves.of(work, x, rowOrder, room).apply(0, x.tile().cols()); }
 Substitution.solve(context, operation, lu, Triangle.UNIT_LOWER, x);
 Substitution.solve(context, operation, lu, Triangle.UPPER, x);
 });

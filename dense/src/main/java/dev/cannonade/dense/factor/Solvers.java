@@ -4,6 +4,7 @@ import dev.cannonade.core.SingularMatrixException;
 import dev.cannonade.dense.Dense;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.Triangle;
+import dev.cannonade.dense.algorithm.LuFactoriser;
 import dev.cannonade.dense.algorithm.Substitution;
 import dev.cannonade.dense.matrix.Distributed;
 
@@ -18,6 +19,21 @@ public static DenseMatrix solve(DenseMatrix a, DenseMatrix b) {
 try (Lu lu = Lu.factor(a)) { return lu.solve(b); }
 }
 
+    /// Solves `A X = B` in the memory of `[A | B]`, a matrix with more columns than rows. X replaces B, and A is
+    /// lost. It is the LU without the cost of keeping L, and only a pivot of exactly zero counts as singular.
+    /// Collective.
+    ///
+    /// @throws SingularMatrixException if a pivot is zero or not finite
+public static void solveAugmented(DenseMatrix system) {
+Distributed matrix = Distributed.of(system);
+int n = system.rows();
+matrix.perform("LU", () -> {
+matrix.requireOperand(system);
+if (system.cols() < n) { throw new IllegalArgumentException("[A | B] cannot be a %s, with fewer columns than rows".formatted(system)); }
+}, operation -> LuFactoriser.eliminate(matrix.context(), operation, matrix.share()));
+solveTriangular(system.view(0, 0, n, n), Triangle.UPPER, system.view(0, n, n, system.cols() - n));
+}
+
     /// Overwrites B with the X of `T X = B`, reading only that triangle of `t`. For `X T = B`, pass the transposes
     /// of both, and the triangle of the transposed `t`. Collective.
     ///
@@ -26,7 +42,7 @@ public static void solveTriangular(DenseMatrix t, Triangle triangle, Dense b) {
 double[] diagonal = t.diagonal();
 for (int i = 0; i < diagonal.length && !triangle.hasUnitDiagonal(); i++) {
 if (diagonal[i] == 0 || !Double.isFinite(diagonal[i])) {
-throw new SingularMatrixException("the triangle is singular: pivot %d, on its diagonal, is %s".formatted(i, diagonal[i]), i);
+throw new SingularMatrixException("the system is singular: pivot %d, on the diagonal of its triangle, is %s".formatted(i, diagonal[i]), i);
 }
 }
 Distributed x = Distributed.of(b);

@@ -5,6 +5,7 @@ import dev.cannonade.core.memory.Scope;
 import dev.cannonade.dense.Dense;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.matrix.Distributed;
+import dev.cannonade.dense.matrix.GridMatrix;
 import dev.cannonade.dense.storage.Share;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -16,13 +17,6 @@ private Squares() {}
 static void requireSquare(Dense a) {
 Distributed.of(a).requireOperand(a);
 if (a.rows() != a.cols()) { throw new IllegalArgumentException("a square matrix is needed, not a " + a); }
-}
-
-static void requireInPlace(Dense a) {
-requireSquare(a);
-if (Distributed.of(a).share().tile().rowMajor()) {
-throw new IllegalArgumentException("a transposed view or a row-major array cannot be factored in place; use factor, which copies it");
-}
 }
 
     /// Runs a solve with the square `a` that overwrites `b`. The body gets a share of `a` that does not overlap
@@ -38,9 +32,10 @@ sides.perform(name, checks, operation -> body.accept(operation, sides.apart(oper
 }
 
     /// Factors a copy of `a`, which is closed if that fails.
-static <T> T onCopy(DenseMatrix a, Function<DenseMatrix, T> factor) {
+static <T> T onCopy(DenseMatrix a, boolean rowMajor, Function<DenseMatrix, T> factor) {
 try (Scope scope = new Scope()) {
-DenseMatrix copy = scope.own(a.copy());
+DenseMatrix copy = scope.own(GridMatrix.zero(Distributed.of(a).context(), a.rows(), a.cols(), a.options(), rowMajor));
+copy.assign(a);
 T result = factor.apply(copy);
 scope.release(copy);
 return result;

@@ -11,8 +11,7 @@ import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.DenseOptions;
 import dev.cannonade.dense.algorithm.LuFactoriser;
-import dev.cannonade.dense.factor.Lu;
-import dev.cannonade.dense.factor.LuOptions;
+import dev.cannonade.dense.factor.Solvers;
 import dev.cannonade.dense.kernel.DenseKernels;
 import dev.cannonade.dense.matrix.Footprint;
 import dev.cannonade.dense.matrix.GridMatrix;
@@ -21,7 +20,8 @@ import dev.cannonade.dense.storage.Workplace;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
-/// Runs HPL's problem: `A x = b` for its random matrix, which is made on the device and factored in place.
+/// Runs HPL's problem: `A x = b` for its random matrix, which is made on the device, row-major, and factored in
+/// place.
 public final class Linpack {
 private static final long SEED = 100;
 
@@ -41,13 +41,13 @@ if (options.elementType() != ElementType.DOUBLE) { throw new IllegalArgumentExce
 }, order, options);
 Footprint.require(inside, operation, "N = " + order, bytes(context, order, options), n -> bytes(context, n, options), 0);
 });
-try (DenseMatrix system = DenseMatrix.zero(context, order, order + 1, options.withBlockSize(blockSize(context, order, options)))) {
+try (DenseMatrix system = GridMatrix.zero(inside, order, order + 1, options.withBlockSize(blockSize(context, order, options)), true)) {
 DenseMatrix a = system.view(0, 0, order, order);
 DenseMatrix b = system.view(0, order, order, 1);
 system.fillRandom(SEED);
 context.barrier();
 long start = System.nanoTime();
-try (Lu lu = Lu.factorInPlace(a, LuOptions.DEFAULT.withPivotTolerance(0))) { lu.solveInPlace(b); }
+Solvers.solveAugmented(system);
 inside.hardware().compute().finish();
 double seconds = context.allReduce((System.nanoTime() - start) / 1e9, Reduction.MAX);
 
@@ -76,7 +76,7 @@ return options.blockSize().orElseGet(() -> DenseKernels.of(RankContext.of(contex
     /// collective.
 public static long bytes(Context context, int order, DenseOptions options) {
 Layout layout = GridMatrix.layout(RankContext.of(context), order, (int) Math.min(Integer.MAX_VALUE, order + 1L), options.withBlockSize(blockSize(context, order, options)));
-long matrix = Footprint.bytes(layout, 0, false, ElementType.DOUBLE);
+long matrix = Footprint.bytes(layout, 0, true, ElementType.DOUBLE);
 return matrix >= 1L << 56 ? matrix : MemoryPool.sizeClass(matrix) + Workplace.withOverhead(LuFactoriser.scratchBytes(layout, 0, ElementType.DOUBLE));
 }
 

@@ -18,12 +18,11 @@ public interface DenseKernels {
         });
     }
 
-    /// Work on a range of columns that involves no other rank, and that waits for no result.
-    @FunctionalInterface
-    interface ColumnWork {
-        /// Handles the columns `from` to `to - 1`, with these kernels alone.
-        void run(DenseKernels kernels, int from, int to);
-    }
+    /// Work on a range of a tile's rows or columns that involves no other rank, and that waits for no result.
+@FunctionalInterface interface RangeWork {
+        /// Handles the lines `from` to `to - 1`, with these kernels alone.
+void run(DenseKernels kernels, int from, int to);
+}
 
     /// The libraries in use, and why.
     String description();
@@ -34,9 +33,13 @@ public interface DenseKernels {
     /// Whether [#multiply] is fastest with a row-major right operand.
     boolean prefersRowMajorRight();
 
-    /// Runs `urgent` on the calling thread, and beside it `bulk` on the columns 0 to `columns - 1`, with whatever
-    /// of the device `urgent` leaves idle. Later work comes after both.
-    void overlap(Runnable urgent, int columns, ColumnWork bulk);
+    /// Runs `urgent` on the calling thread, and beside it `bulk` on the lines 0 to `lines - 1`, with whatever of
+    /// the device `urgent` leaves idle. Later work comes after both.
+void overlap(Runnable urgent, int lines, RangeWork bulk);
+
+    /// Runs `work` on the lines 0 to `lines - 1`, in ranges that stay in the cache from one of its calls to the
+    /// next.
+default void inRanges(int lines, RangeWork work) { work.run(this, 0, lines); }
 
     /// `c = alpha a b + beta c`. With `beta` 0, `c` is not read.
     void multiply(double alpha, Tile a, Tile b, double beta, Tile c);
@@ -67,8 +70,9 @@ public interface DenseKernels {
     /// `tile = factor tile + shift`. With `factor` 0, it is not read.
     void scale(Tile tile, double factor, double shift);
 
-    /// For each row `i` of `u`: copies row `sources[i]` of the column-major `a` to it, and then, unless
+    /// For each row `i` of `u`: copies row `sources[i]` of `a` to it, and then, unless
     /// `successors[i]` is negative, overwrites that row with row `successors[i]`. No successor may be overwritten.
+    /// If `a` is row-major, so is `u`.
     void pullRows(Tile a, long sources, long successors, Tile u);
 
     /// The measure of each column of `scale * a`, summed in double. Only a dot product reads `scale * b`.

@@ -82,9 +82,7 @@ Buffer buffer = operation.obtain(() -> {
 DenseKernels.of(context.hardware());
 return operation.scope().own(context.hardware().memory().allocate(Footprint.bytes(layout, rank, rowMajor, type)));
 });
-int rows = layout.localRows(rank);
-int cols = layout.localCols(rank);
-Tile tile = rowMajor ? Tile.packed(buffer.address(), rows, cols, true, type) : Tile.aligned(buffer.address(), rows, cols, false, type);
+Tile tile = Footprint.tile(buffer.address(), layout, rank, rowMajor, type);
 DenseKernels.of(context.hardware()).scale(tile, 0, 0);
 return kind.apply(Backing.of(context, operation.scope().release(buffer)), new Share(layout, rank, tile));
 }

@@ -7,6 +7,7 @@ import dev.cannonade.core.ElementType;
 import dev.cannonade.core.MemoryBudgetException;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.kernel.Tile;
+import dev.cannonade.dense.storage.Axis;
 import dev.cannonade.dense.storage.Layout;
 import java.util.function.IntToLongFunction;
 
@@ -14,11 +15,18 @@ import java.util.function.IntToLongFunction;
 public final class Footprint {
 private Footprint() {}
 
-    /// The bytes of a rank's tile. Columns are padded for the kernels; rows are not, since they travel whole.
-public static long bytes(Layout layout, int rank, boolean rowMajor, ElementType type) {
+    /// The tile of a rank's part at `address`. Block-cyclic matrices are padded for the kernels; ranges of rows are
+    /// not, since their rows travel whole.
+static Tile tile(long address, Layout layout, int rank, boolean rowMajor, ElementType type) {
 int rows = layout.localRows(rank);
-double elements = (double) (rowMajor ? rows : Tile.alignedPitch(rows)) * layout.localCols(rank);
-return (long) Math.min(0x1p60, elements * type.bytes());
+int cols = layout.localCols(rank);
+return layout.rows() instanceof Axis.Cyclic ? Tile.aligned(address, rows, cols, rowMajor, type) : Tile.packed(address, rows, cols, rowMajor, type);
+}
+
+    /// The bytes of a rank's part, or 2^60 if that is less.
+public static long bytes(Layout layout, int rank, boolean rowMajor, ElementType type) {
+Tile tile = tile(0, layout, rank, rowMajor, type);
+return (long) Math.min(0x1p60, (double) tile.pitch() * (rowMajor ? tile.rows() : tile.cols()) * type.bytes());
 }
 
     /// The largest order whose `need` is within `room`.

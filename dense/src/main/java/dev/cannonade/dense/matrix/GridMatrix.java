@@ -35,20 +35,19 @@ DenseKernels.of(context.hardware());
 }
 
     /// See [DenseMatrix#zero(Context, int, int, DenseOptions)].
-public static GridMatrix zero(RankContext context, int rows, int cols, DenseOptions options) {
+public static GridMatrix zero(RankContext context, int rows, int cols, DenseOptions options, boolean rowMajor) {
 return context.collective("make dense matrix", operation -> {
 operation.check(() -> check(context, rows, cols, options), rows, cols, options);
-return zero(context, operation, rows, cols, options);
+return zero(context, operation, rows, cols, options, rowMajor);
 });
 }
 
-    /// A matrix of zeros, for arguments that have been checked. Collective.
-public static GridMatrix zero(RankContext context, Operation operation, int rows, int cols, DenseOptions options) {
+private static GridMatrix zero(RankContext context, Operation operation, int rows, int cols, DenseOptions options, boolean rowMajor) {
 Layout layout = layout(context, rows, cols, options);
 ElementType type = options.elementType();
-Footprint.require(context, operation, "a %d x %d matrix".formatted(rows, cols), Footprint.bytes(layout, context.rank(), false, type),
-order -> Footprint.bytes(layout(context, order, order, options), 0, false, type), 0);
-return allocate(context, operation, layout, false, type, (backing, share) -> new GridMatrix(backing, share, ""));
+Footprint.require(context, operation, "a %d x %d matrix".formatted(rows, cols), Footprint.bytes(layout, context.rank(), rowMajor, type),
+order -> Footprint.bytes(layout(context, order, order, options), 0, rowMajor, type), 0);
+return allocate(context, operation, layout, rowMajor, type, (backing, share) -> new GridMatrix(backing, share, ""));
 }
 
     /// See [DenseMatrix#read].
@@ -56,7 +55,7 @@ public static GridMatrix read(RankContext context, Path path, DenseOptions optio
 return context.collective("read", operation -> {
 operation.check(() -> check(context, 0, 0, options), options);
 DistributedFile file = new DistributedFile(operation, path);
-return filled(zero(context, operation, file.header().rows(), file.header().cols(), options), matrix -> DenseFiles.fill(operation, context.hardware(), matrix.share(), path, file));
+return filled(zero(context, operation, file.header().rows(), file.header().cols(), options, false), matrix -> DenseFiles.fill(operation, context.hardware(), matrix.share(), path, file));
 });
 }
 
@@ -91,5 +90,5 @@ return new GridMatrix(backing(), share().rowRange(row, row + rows).colRange(col,
 
 @Override public DenseMatrix transposed() { return new GridMatrix(backing(), share().transposed(), path() + " transposed"); }
 
-@Override public DenseMatrix redistributed(DenseOptions options) { return filled(zero(context(), rows(), cols(), options), copy -> copy.assign(this)); }
+@Override public DenseMatrix redistributed(DenseOptions options) { return filled(zero(context(), rows(), cols(), options, false), copy -> copy.assign(this)); }
 }

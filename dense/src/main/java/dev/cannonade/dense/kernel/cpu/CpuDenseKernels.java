@@ -21,6 +21,9 @@ public final class CpuDenseKernels implements DenseKernels {
     private static final long PARALLEL_WORK = 1 << 16;
     /// Ranges are cut at multiples of this, which the register tiles of the BLAS kernels divide.
     private static final int GRAIN = 48;
+
+    /// The packed operand of a longer range would no longer stay in the last cache.
+private static final int MAX_RANGE = 32 * GRAIN;
     /// Rows are measured in this many parts, whatever the threads, so that sums keep their order.
     private static final int MEASURE_PARTS = 16;
 
@@ -60,20 +63,28 @@ public final class CpuDenseKernels implements DenseKernels {
         return false;
     }
 
-    /// Each range makes the BLAS pack its left operand again, so the ranges start large, and shrink to even out the
+    /// Each range makes the BLAS pack the other operand again, so the ranges start large, and shrink to even out
+    /// the
     /// end.
     @Override
-    public void overlap(Runnable urgent, int columns, ColumnWork bulk) {
-        int threads = workers.available();
-        List<Integer> cuts = new ArrayList<>(List.of(0));
-        while (cuts.getLast() < columns) {
-            int left = columns - cuts.getLast();
-            cuts.add(cuts.getLast() + (int) Math.min(left, GRAIN * Math.ceilDiv(left, (long) GRAIN * threads)));
-        }
-        workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
-    }
+    public void overlap(Runnable urgent, int lines, RangeWork bulk) {
+int threads = workers.available();
+List<Integer> cuts = new ArrayList<>(List.of(0));
+while (cuts.getLast() < lines) {
+int left = lines - cuts.getLast();
+cuts.add(cuts.getLast() + (int) Math.min(Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left, (long) GRAIN * threads)));
+}
+workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
+}
 
-    private int threadsFor(double work) {
+@Override public void inRanges(int lines, RangeWork work) {
+int length = GRAIN * Math.clamp(lines / (GRAIN * workers.available()), 1, 5);
+workers.forEach(Math.ceilDiv(lines, length), (_, from, to) -> {
+for (int range = from; range < to; range++) { work.run(this, range * length, (int) Math.min(lines, (range + 1L) * length)); }
+});
+}
+
+private int threadsFor(double work) {
         return (int) Math.clamp(work / PARALLEL_WORK, 1, workers.available());
     }
 

@@ -85,11 +85,11 @@ public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
     }
 
     @Override
-    public void overlap(Runnable urgent, int columns, ColumnWork bulk) {
+    public void overlap(Runnable urgent, int lines, RangeWork bulk) {
         CudaDenseKernels beside = background();
         beside.queue.waitFor(queue);
         try {
-            bulk.run(beside, 0, columns);
+            bulk.run(beside, 0, lines);
             urgent.run();
         } finally {
             queue.waitFor(beside.queue);
@@ -159,7 +159,7 @@ public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
 
     @Override
     public void pullRows(Tile a, long sources, long successors, Tile u) {
-        launch("pull_rows", squares(u.rows(), u.cols()), List.of(Selection.of(a), Selection.of(u)), sources, successors);
+        launch(a.rowMajor() ? "pull_whole_rows" : "pull_rows", a.rowMajor() ? Math.ceilDiv(u.elements(), RUN) : squares(u.rows(), u.cols()), List.of(Selection.of(a), Selection.of(u)), sources, successors);
     }
 
     @Override

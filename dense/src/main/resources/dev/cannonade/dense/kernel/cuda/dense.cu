@@ -34,6 +34,14 @@ template <class Visit> void forRun(const View& view, Visit visit) {
   }
 }
 
+// Like forRun, in the order of the view's memory.
+template <class Visit> void forStored(const View& view, Visit visit) {
+  if (view.rowStride <= view.colStride) return forRun(view, visit);
+  View turned = view;
+  turned.rows = view.cols, turned.cols = view.rows;
+  forRun(turned, [&](i64 col, i64 row) { visit(row, col); });
+}
+
 // Visits this block's square, with neighbouring threads going down the columns or along the rows.
 template <bool DOWN, class Visit> void forSquare(const View& view, Visit visit) {
   unsigned squaresDown = (view.rows + SIDE - 1) / SIDE;
@@ -100,6 +108,14 @@ extern "C" __global__ void pull_rows(PullRows p) {
   forSquare<false>(p.u, [&](i64 row, i64 col, int i, int j) { p.u.set(row, col, square[i][j]); });
 }
 
+// The same for a row-major matrix.
+extern "C" __global__ void pull_whole_rows(PullRows p) {
+  forStored(p.u, [&](i64 row, i64 col) {
+    p.u.set(row, col, p.a.get(p.sources[row], col));
+    if (p.successors[row] >= 0) p.a.set(p.sources[row], col, p.a.get(p.successors[row], col));
+  });
+}
+
 enum { SUM, ABSOLUTE_SUM, LARGEST, DOT };
 
 struct Measure {
@@ -134,7 +150,7 @@ struct Congruential {
 };
 
 extern "C" __global__ void fill_congruential(Congruential p) {
-  forRun(p.tile, [&](i64 row, i64 col) {
+  forStored(p.tile, [&](i64 row, i64 col) {
     p.tile.set(row, col, 0.5 - __ull2double_rn(p.multipliers[row] * p.seeds[col] + p.increments[row]) * 0x1p-64);
   });
 }
