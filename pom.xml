@@ -19,10 +19,13 @@
   <modules>
     <module>core</module>
     <module>comm</module>
+    <module>dense/openblas</module>
     <module>dense</module>
+    <module>dense/nd4j</module>
     <module>sparse</module>
     <module>cli</module>
     <module>examples</module>
+    <module>examples/nd4j</module>
   </modules>
 
   <properties>
@@ -30,6 +33,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>25</maven.compiler.release>
     <jcuda.version>12.6.0</jcuda.version>
+    <nd4j.version>1.0.0-M2.1</nd4j.version>
     <!-- The launcher builds in a folder of its own, so that it never disturbs a developer's build. -->
     <cannonade.target>target</cannonade.target>
   </properties>

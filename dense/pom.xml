@@ -16,19 +16,11 @@
       <artifactId>cannonade-comm</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- The native libraries alone: they are called through java.lang.foreign. -->
     <dependency>
-      <groupId>org.bytedeco</groupId>
-      <artifactId>openblas</artifactId>
-      <version>0.3.31-1.5.13</version>
-      <classifier>linux-x86_64</classifier>
+      <groupId>dev.cannonade</groupId>
+      <artifactId>cannonade-openblas</artifactId>
+      <version>${project.version}</version>
       <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.jcuda</groupId>

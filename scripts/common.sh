@@ -68,37 +68,41 @@ require_java() {
 
 # Names the state of the sources, so that a changed, new or removed file means a new build.
 source_digest() {
-  (cd "$root" && find pom.xml ./*/pom.xml ./*/src/main -type f -print0 | LC_ALL=C sort -z | xargs -0 cksum | cksum | tr ' ' -)
+  (cd "$root" && find pom.xml ./*/pom.xml ./*/src/main ./*/nd4j/{pom.xml,src/main} dense/openblas/pom.xml -type f -print0 | LC_ALL=C sort -z | xargs -0 cksum | cksum | tr ' ' -)
 }
 
+# build_into FOLDER MODULE,MODULE builds those modules, and collects their jars and all that these need.
 build_into() {
-  local target=$1 log=$root/target/launcher.log
+  local target=$1 modules=$2 module log=$root/target/launcher.log
   [[ ! -d $target ]] || return 0
   echo "cannonade: building; this takes a minute the first time" >&2
-  rm -rf "$root"/*/target/launcher "$target.new"
-  if ! (cd "$root" && ./mvnw -B -q -Dmaven.test.skip=true -Dcannonade.target=target/launcher package) >"$log" 2>&1 </dev/null; then
+  rm -rf "$root"/*/target/launcher "$root"/*/*/target/launcher "$target.new"
+  if ! (cd "$root" && ./mvnw -B -q -Dmaven.test.skip=true -Dcannonade.target=target/launcher -pl "$modules" -am package) >"$log" 2>&1 </dev/null; then
     tail -n 30 "$log" >&2
     die "the build failed; its whole output is in $log"
   fi
   mkdir "$target.new"
-  cp "$root"/cli/target/launcher/lib/*.jar "$root"/{cli,examples}/target/launcher/*.jar "$target.new"
+  for module in ${modules//,/ }; do
+    find "$root/$module/target/launcher" -maxdepth 2 -name '*.jar' -exec cp {} "$target.new" \;
+  done
   # Jobs may still be running from recent builds.
   find "$root/target" -maxdepth 1 -name 'jars-*' -mtime +30 -exec rm -rf {} +
   mv "$target.new" "$target"
 }
 
-# Sets $classpath, and builds if it must. CANNONADE_CLASSPATH names jars that are built already.
+# Sets $classpath, and builds the modules $1 if it must.
+# CANNONADE_CLASSPATH names jars that are built already.
 require_build() {
-  local target
+  local target modules=$1
   if [[ -n ${CANNONADE_CLASSPATH:-} ]]; then
     require_java java
     classpath=$CANNONADE_CLASSPATH
     return
   fi
-  target=$root/target/jars-$(source_digest)
+  target=$root/target/jars-${modules//[,\/]/-}-$(source_digest)
   if [[ ! -d $target ]]; then
     require_java javac
-    with_lock "$root/target/launcher.lock" build_into "$target"
+    with_lock "$root/target/launcher.lock" build_into "$target" "$modules"
   fi
   require_java java
   classpath="$target/*"

@@ -37,7 +37,7 @@ class ArchitectureTest {
                 .definedBy(packages("core.."))
                 .layer("comm")
                 .definedBy(packages("comm.."))
-                .layer("sparse")
+                .layer("dense").definedBy(packages("dense..")).layer("sparse")
                 .definedBy(packages("sparse.."))
                 .layer("cli")
                 .definedBy(packages("cli.."))
@@ -45,22 +45,22 @@ class ArchitectureTest {
                 .mayNotAccessAnyLayer()
                 .whereLayer("comm")
                 .mayOnlyAccessLayers("core")
-                .whereLayer("sparse")
-                .mayOnlyAccessLayers("core", "comm")
+                .whereLayer("dense").mayOnlyAccessLayers("core", "comm").whereLayer("sparse").mayOnlyAccessLayers("core", "comm", "dense")
                 .check(SOURCE);
     }
 
     @Test
     void nativeLibrariesStayBehindTheirBindings() {
-        onlyIn(packages("core.device.cuda"), "jcuda..");
-        onlyIn(packages("core..", "comm.."), packages("core.natives"));
+        onlyIn(packages("core.device.cuda", "*.kernel.cuda"), "jcuda..");
+        onlyIn(packages("core..", "comm..", "dense.kernel.*"), packages("core.natives"));
         onlyIn(packages("comm.."), packages("comm.backend.."));
     }
 
     @Test
     void algorithmsDoNotKnowTheirDevice() {
-        onlyIn(packages("core..", "comm..", "sparse.block.kernel.."), packages("core.device.cpu", "core.device.cuda"));
-        onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "sparse.block.kernel.cuda"));
+        onlyIn(packages("core..", "comm..", "dense.kernel..", "sparse.block.kernel.."), packages("core.device.cpu", "core.device.cuda"));
+        onlyIn(packages("dense.kernel.."), packages("dense.kernel.cpu", "dense.kernel.cuda"));
+onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "sparse.block.kernel.cuda"));
     }
 
     @Test

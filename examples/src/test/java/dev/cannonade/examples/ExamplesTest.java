@@ -57,7 +57,7 @@ class ExamplesTest {
 
     @ParameterizedTest
     @CsvSource({"java,1", "mpirun,3", "mpjrun,2"})
-    void jacobiAndAssemblyRunUnderEveryLauncher(String launcher, String ranks) {
+    void theShortExamplesRunUnderEveryLauncher(String launcher, String ranks) {
         Environment.mpjHome();
         Function<String, String> output = name -> example(name, "--launcher", launcher, "-np", ranks)
                 .env("MPIRUN", Launch.Mpi.OPEN_MPI.program())
@@ -66,6 +66,8 @@ class ExamplesTest {
                 .out();
         assertThat(output.apply("Jacobi")).contains("ranks=" + ranks + " norm=0.0172103046013");
         assertThat(output.apply("Assembly")).contains("nodes=3721 with ");
+        // The determinant of |i - j| is (n - 1) 2^(n - 2), up to its sign.
+assertThat(output.apply("Solve")).contains("log_determinant=698.6676 solved=true");
     }
 
     @Test

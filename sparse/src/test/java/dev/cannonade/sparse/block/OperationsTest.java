@@ -10,6 +10,9 @@ import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.MemoryBudgetException;
 import dev.cannonade.core.OutputException;
+import dev.cannonade.core.testing.Environment;
+import dev.cannonade.dense.DenseMatrix;
+import dev.cannonade.dense.DenseOptions;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
@@ -20,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @Timeout(300)
@@ -229,4 +233,16 @@ class OperationsTest {
         assertThatThrownBy(() -> Blocking.of(5, 0)).hasMessageContaining("block 1 has size 0");
         assertThatThrownBy(() -> Blocking.of(8192).repeat(1 << 18)).hasMessageContaining("add up to more");
     }
+
+@ParameterizedTest
+@CsvSource({"CPU,1", "CPU,6", "GPU,3"})
+void denseMatricesConvertBothWays(DeviceKind device, int ranks) {
+Context.builder().device(Environment.require(device)).run(ranks, context -> {
+DenseMatrix dense = DenseMatrix.of(context, 23, 12, DenseOptions.DEFAULT.withBlockSize(5), (i, j) -> i < 13 && j >= 4 ? 0 : 1 + i + 0.01 * j);
+BlockSparseMatrix sparse = BlockSparseMatrix.of(dense, Blocking.of(13, 5, 5), Blocking.of(4).repeat(3));
+assertThat(sparse.blockCount()).isEqualTo(7);
+assertThat(sparse.toDense(DenseOptions.DEFAULT.withBlockSize(2)).toArray()).isDeepEqualTo(dense.toArray());
+assertThatThrownBy(() -> BlockSparseMatrix.of(dense, Blocking.of(3), Blocking.of(3))).hasMessageContaining("23 x 12");
+});
+}
 }

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.cannonade.core.DeviceException;
 import dev.cannonade.core.device.cpu.Simd;
 import dev.cannonade.core.natives.NativeLibrary;
 import dev.cannonade.core.settings.Settings;
@@ -37,7 +38,8 @@ final class BlasLibrary {
     private String identify() {
         if (library.has("openblas_get_corename")) {
             String kernel = library.text("openblas_get_corename");
-            slowKernelWarning(kernel, Simd.hardwareBits(), System.getenv("OPENBLAS_CORETYPE") != null).ifPresent(warning -> Warnings.once("slow-blas", warning));
+            requireSound(library.text("openblas_get_config"), kernel);
+slowKernelWarning(kernel, Simd.hardwareBits(), System.getenv("OPENBLAS_CORETYPE") != null).ifPresent(warning -> Warnings.once("slow-blas", warning));
             return "%s with its %s kernel".formatted(library.text("openblas_get_config").replaceFirst("^(\\S+ \\S+).*", "$1"), kernel);
         }
         if (library.has("MKL_Get_Version_String")) {
@@ -57,6 +59,13 @@ final class BlasLibrary {
         Warnings.once("slow-blas", "%s is not OpenBLAS, MKL or BLIS; if it is the reference BLAS it is ten times slower, so unset %s".formatted(library.name(), Settings.variable("blas")));
         return library.name();
     }
+
+    /// Refuses the one release whose triangular solves are known to be wrong.
+static void requireSound(String config, String kernel) {
+if (config.startsWith("OpenBLAS 0.3.19 ") && config.contains("DYNAMIC_ARCH") && AVX512_KERNELS.contains(kernel.toLowerCase(Locale.ROOT))) {
+throw new DeviceException("OpenBLAS 0.3.19 gives wrong results with its %s kernel; use another version, or set OPENBLAS_CORETYPE=Haswell".formatted(kernel));
+}
+}
 
     /// What to say if an OpenBLAS kernel leaves x86 vectors of this many bits unused.
     static Optional<String> slowKernelWarning(String kernel, int vectorBits, boolean preset) {

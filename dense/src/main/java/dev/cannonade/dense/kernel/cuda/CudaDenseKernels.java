@@ -28,7 +28,14 @@ public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
     /// A measure is split until it has about this many partial results, which fills the card.
     private static final int MEASURE_PARTS = 1 << 15;
 
-    private final CudaDevice device;
+    /// A large product goes in strips of this many rows, whose part of A stays in the second-level cache. That
+    /// saves the power that limits the card, and gains a tenth.
+private static final int STRIP = 8192;
+
+    /// cuBLAS takes a slower kernel for all rows if their number is odd, so the last few go alone.
+private static final int STRIP_GRAIN = 16;
+
+private final CudaDevice device;
     private final CudaQueue queue;
     private final CudaModule module;
     private final Scope opened = new Scope();
@@ -101,9 +108,17 @@ public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
         if (a.cols() == 0 || alpha == 0) {
             scale(c, beta, 0);
         } else {
-            cublas().multiply(alpha, a, b, beta, c);
-        }
-    }
+            if (c.rowMajor()) {
+multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed());
+return;
+}
+int even = Math.min(c.rows(), c.cols()) < STRIP / 4 ? 0 : c.rows() / STRIP_GRAIN * STRIP_GRAIN;
+for (int top = 0, bottom; top < c.rows(); top = bottom) {
+bottom = top >= even ? c.rows() : top + Math.min(STRIP, even - top);
+cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, bottom));
+}
+}
+}
 
     @Override
     public void solve(Tile t, Triangle triangle, Tile b) {

@@ -24,4 +24,11 @@ DenseMatrix a = DenseMatrix.zero(context, 2, 2);
 assertThatThrownBy(() -> a.times(a)).hasMessageContainingAll("CANNONADE_BLAS", "libabsent.so");
 }));
 }
+
+@Test
+void theReleaseThatSolvesWronglyIsRefused() {
+String config = "OpenBLAS 0.3.19 NO_AFFINITY DYNAMIC_ARCH SkylakeX MAX_THREADS=64";
+assertThatThrownBy(() -> BlasLibrary.requireSound(config, "SkylakeX")).hasMessageContaining("wrong results");
+BlasLibrary.requireSound(config, "Haswell");
+}
 }
