@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
         description = "Describe a matrix file, or say what is wrong with it.",
         footer = "%nExample: cannonade info S.mtx.gz")
 final class InfoCommand extends JobCommand {
-    @Parameters(paramLabel = "FILE", description = "A Matrix Market file, gzipped or not.")
+    @Parameters(paramLabel = "FILE", description = "A Matrix Market file or an edge list, gzipped or not.")
     private Path file = Path.of("");
 
     @Override

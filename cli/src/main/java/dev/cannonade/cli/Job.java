@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,23 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
         RankContext.of(context).hardware().compute().finish();
         return context.allReduce((System.nanoTime() - start) / 1e9, Reduction.MAX);
     }
+
+    /// A result, and the seconds that it took.
+record Timed<T>(T result, double seconds) {}
+
+    /// Like [#seconds], for work with a result. Collective.
+<T> Timed<T> timed(Supplier<T> work) {
+List<T> result = new ArrayList<>();
+double seconds = seconds(() -> result.add(work.get()));
+return new Timed<>(result.getFirst(), seconds);
+}
+
+    /// The most that a rank addresses to others during `work`. Collective.
+long mostBytesSent(Runnable work) {
+long before = RankContext.of(context).bytesSent();
+work.run();
+return context.allReduce(new long[] {RankContext.of(context).bytesSent() - before}, Reduction.MAX)[0];
+}
 
     /// The best of `repetitions` results of `timedRun`, after warm-up. Collective.
     double bestSeconds(int repetitions, DoubleSupplier timedRun) {

@@ -51,15 +51,16 @@ class ArchitectureTest {
 
     @Test
     void nativeLibrariesStayBehindTheirBindings() {
-        onlyIn(packages("core.device.cuda", "*.kernel.cuda"), "jcuda..");
-        onlyIn(packages("core..", "comm..", "dense.kernel.*"), packages("core.natives"));
+        onlyIn(packages("core.device.cuda", "dense.kernel.cuda", "sparse.csr.kernel.cuda"), "jcuda..");
+        onlyIn(packages("core..", "comm..", "dense.kernel.*", "sparse.simd", "sparse.csr.kernel.cuda"), packages("core.natives"));
         onlyIn(packages("comm.."), packages("comm.backend.."));
     }
 
     @Test
     void algorithmsDoNotKnowTheirDevice() {
-        onlyIn(packages("core..", "comm..", "dense.kernel..", "sparse.block.kernel.."), packages("core.device.cpu", "core.device.cuda"));
-        onlyIn(packages("dense.kernel.."), packages("dense.kernel.cpu", "dense.kernel.cuda"));
+        onlyIn(packages("core..", "comm..", "dense.kernel..", "sparse.*.kernel..", "sparse.simd"), packages("core.device.cpu", "core.device.cuda"));
+        onlyIn(packages("sparse.csr.kernel.."), packages("sparse.csr.kernel.*"));
+onlyIn(packages("dense.kernel.."), packages("dense.kernel.cpu", "dense.kernel.cuda"));
 onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "sparse.block.kernel.cuda"));
     }
 

@@ -53,9 +53,7 @@ class InfoTest {
     @Test
     void publicMatricesGiveTheirKnownValues() {
         Path folder = Environment.outsideData("public");
-        List<Map<String, String>> files = Environment.table(folder.resolve("expected.tsv")).stream()
-                .filter(row -> row.get("file").startsWith("mtx/"))
-                .toList();
+        List<Map<String, String>> files = Environment.table(folder.resolve("expected.tsv"));
         assertThat(files).isNotEmpty();
         files.forEach(row ->
                 assertSummary(Run.of("info ? --json --ranks 2 --device cpu", folder.resolve(row.get("file"))), row));

@@ -70,7 +70,15 @@ class ExamplesTest {
 assertThat(output.apply("Solve")).contains("log_determinant=698.6676 solved=true");
     }
 
-    @Test
+    /** The values come from NumPy's dense arithmetic. */
+@Test
+void theGraphExamplesGiveKnownValues() {
+assertThat(example("PageRank").run().succeeded().out()).isEqualTo("top_node=0 rank=0.08392124\n");
+Launch propagation = example("Propagation", "--launcher", "mpirun").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
+assertThat(propagation.run().succeeded().out()).isEqualTo("nodes=1000 norm=38.13334511\n");
+}
+
+@Test
     void aFailingJobAndAWrongNameExitNonZero() {
         Launch starved = example("Multiply", "--launcher", "mpirun")
                 .env("MPIRUN", Launch.Mpi.MPICH.program())

@@ -220,19 +220,17 @@ private Communicator subset(IntStream ranks, int mine) {
     }
 
     /// Sends `message` to the rank `distance` ahead, and returns that of the rank as far behind.
-    public byte[] shift(byte[] message, int distance) {
-        int to = (rank + distance) % size();
-        int from = Math.floorMod(rank - distance, size());
-        int[] length = new int[1];
-        exchange(
-                Map.of(to, MemorySegment.ofArray(new int[] {message.length})),
-                Map.of(from, MemorySegment.ofArray(length)));
-        byte[] arrived = new byte[length[0]];
-        exchange(Map.of(to, MemorySegment.ofArray(message)), Map.of(from, MemorySegment.ofArray(arrived)));
-        return arrived;
-    }
+    public <A> A shift(ArrayKind<A> kind, A message, int distance) {
+int to = (rank + distance) % size();
+int from = Math.floorMod(rank - distance, size());
+int[] length = new int[1];
+exchange(Map.of(to, MemorySegment.ofArray(new int[] {kind.length(message)})), Map.of(from, MemorySegment.ofArray(length)));
+A arrived = kind.create(length[0]);
+exchange(Map.of(to, kind.view(message)), Map.of(from, kind.view(arrived)));
+return arrived;
+}
 
-    private Pending send(MemorySegment data, int to) {
+private Pending send(MemorySegment data, int to) {
         bytesSent.accept(data.byteSize());
         return group.send(Lane.CONTROL, data, members[to]);
     }

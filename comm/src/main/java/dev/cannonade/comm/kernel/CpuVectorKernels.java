@@ -1,7 +1,7 @@
 package dev.cannonade.comm.kernel;
 
 import dev.cannonade.comm.Reduction;
-import dev.cannonade.core.device.cpu.Workers;
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.memory.Host;
 import java.util.stream.LongStream;
 
@@ -68,3 +68,4 @@ record CpuVectorKernels(Workers workers) implements VectorKernels {
                         .reduce(0, Double::sum));
     }
 }
+ 

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 
 /// A matrix file that rank 0 reads, and whose entries go to their owners as they are read.
 public final class DistributedFile {
-    private static final int BATCH_ENTRIES = 1 << 16;
+    
 
     private final Operation operation;
     private final Optional<EntryReader> reader;
@@ -41,7 +41,7 @@ public final class DistributedFile {
 
     /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
     public void scatter(IntBinaryOperator owner, EntryRouting.Sink sink) {
-EntryRouting.route(operation, batch -> reader.isPresent() && reader.get().read(batch, BATCH_ENTRIES), owner, header.complex(), sink);
+EntryRouting.route(operation, batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES), owner, header.complex(), sink);
 }
 
     /// Writes a Matrix Market file on rank 0, and puts it in place only if every rank succeeds. Collective.

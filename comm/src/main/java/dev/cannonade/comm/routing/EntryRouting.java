@@ -2,7 +2,10 @@ package dev.cannonade.comm.routing;
 
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.core.formats.Entries;
+import dev.cannonade.core.formats.EntryReader;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.IntBinaryOperator;
 import java.util.function.Predicate;
 
@@ -35,5 +38,13 @@ if (complex) { out.putDouble(batch.imaginary(e)); }
 }
 return more;
 }, (_, in) -> sink.take(in.getInt(), in.getInt(), in.getDouble(), complex ? in.getDouble() : 0));
+}
+
+    /// Routes real entries, and returns this rank's in batches. Collective.
+public static List<Entries> collect(Operation operation, Predicate<Entries> source, IntBinaryOperator owner) {
+if (operation.all().size() == 1) { return operation.obtain(() -> EntryReader.drain(source)); }
+List<Entries> mine = new ArrayList<>();
+route(operation, source, owner, false, (row, col, value, _) -> Entries.lastWithRoom(mine).add(row, col, value, 0));
+return mine;
 }
 }

@@ -133,12 +133,12 @@ record Usher(Operation operation, ContextOptions options) {
     private Device device(Seating seating, int rank) {
         List<Seat> node = seating.of(seating.neighbours(rank)).seats();
         long hostBudget = (long) (HOST_SHARE * Machine.memoryBytes() / node.size());
-        if (seating.gpus().isEmpty()) {
-            int threads = options.threadCount().orElseGet(() -> Placement.threads(node, seating.localRank(rank)));
+        int threads = options.threadCount().orElseGet(() -> Placement.threads(node, seating.localRank(rank)));
+if (seating.gpus().isEmpty()) {
             return new CpuDevice(threads, options.budget().orElse(hostBudget));
         }
         OptionalLong budget = options.budget().map(OptionalLong::of).orElse(OptionalLong.empty());
-        return new CudaDevice(seating.gpus().get(rank), seating.sharers(rank), budget, hostBudget);
+        return new CudaDevice(seating.gpus().get(rank), seating.sharers(rank), budget, hostBudget, threads);
     }
 
     private static String encode(Seat seat) {

@@ -25,6 +25,9 @@ public sealed interface Device extends AutoCloseable permits CpuDevice, CudaDevi
     /// Host memory that [Queue#copy] reaches at full speed. On the CPU it is [#memory].
     MemoryPool pinnedMemory();
 
+    /// This rank's threads. On a GPU they do host work, such as parsing.
+Workers workers();
+
     /// The queue of all kernels.
     Queue compute();
 
@@ -65,3 +68,4 @@ public sealed interface Device extends AutoCloseable permits CpuDevice, CudaDevi
     @Override
     void close();
 }
+ 

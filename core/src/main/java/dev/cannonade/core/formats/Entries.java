@@ -1,6 +1,8 @@
 package dev.cannonade.core.formats;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
 
 /// A growing list of matrix entries with 0-based indices, in arrays that can be read directly.
 public final class Entries {
@@ -13,7 +15,7 @@ public final class Entries {
     /// Appends an entry.
     public void add(int row, int col, double re, double im) {
         if (size == rows.length) {
-            int capacity = Math.toIntExact(size + size / 2L);
+            int capacity = Math.toIntExact(2L * size);
             rows = Arrays.copyOf(rows, capacity);
             cols = Arrays.copyOf(cols, capacity);
             real = Arrays.copyOf(real, capacity);
@@ -28,6 +30,25 @@ public final class Entries {
         cols[size] = col;
         real[size++] = re;
     }
+
+    /// The last of `lists`, after adding one if that holds a batch.
+public static Entries lastWithRoom(List<Entries> lists) {
+if (lists.isEmpty() || lists.getLast().size >= EntryReader.BATCH_ENTRIES) { lists.add(new Entries()); }
+return lists.getLast();
+}
+
+    /// Replaces each row and column index.
+public void renumber(IntUnaryOperator row, IntUnaryOperator col) {
+for (int entry = 0; entry < size; entry++) {
+rows[entry] = row.applyAsInt(rows[entry]);
+cols[entry] = col.applyAsInt(cols[entry]);
+}
+}
+
+    /// Appends all of another list.
+public void addAll(Entries other) {
+for (int entry = 0; entry < other.size; entry++) { add(other.rows[entry], other.cols[entry], other.real[entry], other.imaginary(entry)); }
+}
 
     /// Forgets the entries, and keeps the room.
     public void clear() {

@@ -1,7 +1,6 @@
 package dev.cannonade.core.formats;
 
 import dev.cannonade.core.formats.MatrixMarketBanner.Mirror;
-import dev.cannonade.core.memory.Scope;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -9,13 +8,16 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// Streams a Matrix Market file. A file with one plain meaning is read; an ambiguous or damaged one is refused.
-final class MatrixMarketReader implements EntryReader {
+final class MatrixMarketReader implements TextReader {
     private final Path file;
     private final Lines lines;
     private final MatrixMarketBanner banner;
     private final Header header;
     private final long declared;
     private long found;
+
+    /// A part can check neither the count nor the mirrors. Its tally lets the caller do both.
+private boolean partial;
 
     // The position of the current entry.
     private int row;
@@ -26,7 +28,7 @@ final class MatrixMarketReader implements EntryReader {
     private boolean seenUpper;
     private @Nullable LongIndex positions;
 
-    private MatrixMarketReader(Path file, Lines lines) {
+    MatrixMarketReader(Path file, Lines lines) {
         this.file = file;
         this.lines = lines;
         banner = MatrixMarketBanner.read(lines);
@@ -53,16 +55,25 @@ final class MatrixMarketReader implements EntryReader {
         row = firstRowOfColumn() - 1;
     }
 
-    static MatrixMarketReader open(Path file) {
-        try (Scope scope = new Scope()) {
-            Lines lines = scope.own(Lines.open(file));
-            MatrixMarketReader reader = new MatrixMarketReader(file, lines);
-            scope.release(lines);
-            return reader;
-        }
-    }
+    private MatrixMarketReader(MatrixMarketReader whole, Lines lines) {
+this.lines = lines;
+file = whole.file;
+banner = whole.banner;
+header = whole.header;
+declared = 0;
+}
 
-    private int dimension(int field, String what) {
+@Override public boolean hasIndependentLines() { return !banner.array(); }
+
+@Override public TextReader part(Lines range, boolean first) {
+MatrixMarketReader part = first ? new MatrixMarketReader(file, range) : new MatrixMarketReader(this, range);
+part.partial = true;
+return part;
+}
+
+@Override public Tally tally() { return new Tally(found - declared, seenLower, seenUpper); }
+
+private int dimension(int field, String what) {
         long value = lines.wholeNumber(field, what);
         if (value > Integer.MAX_VALUE) {
             throw lines.error("%s %d is above the limit of %d".formatted(what, value, Integer.MAX_VALUE));
@@ -91,7 +102,7 @@ final class MatrixMarketReader implements EntryReader {
         if (!lines.nextData()) {
             return false;
         }
-        if (found++ == declared) {
+        if (found++ == declared && !partial) {
             throw lines.error(
                     banner.array()
                             ? "there are more values than the %d that a %s array of this size stores"
@@ -154,7 +165,7 @@ final class MatrixMarketReader implements EntryReader {
     private void refuseMirrorPair() {
         seenLower |= row > col;
         seenUpper |= row < col;
-        if (!(seenLower && seenUpper)) {
+        if (partial || !(seenLower && seenUpper)) {
             return;
         }
         if (positions == null) {
@@ -172,7 +183,8 @@ final class MatrixMarketReader implements EntryReader {
             throw lines.error("entries on both sides of the diagonal cannot be checked in a pipe; save it as a file");
         }
         LongIndex earlier = new LongIndex();
-        try (MatrixMarketReader again = open(file)) {
+        try (Lines text = Lines.open(file)) {
+MatrixMarketReader again = new MatrixMarketReader(file, text);
             while (again.found < found - 1 && again.nextPosition()) {
                 earlier.add(LongIndex.pair(again.row, again.col));
             }
@@ -181,7 +193,7 @@ final class MatrixMarketReader implements EntryReader {
     }
 
     private void finish(Entries into) {
-        if (found < declared) {
+        if (found < declared && !partial) {
             throw lines.fileError("%d entries are declared, but the file ends after %d".formatted(declared, found));
         }
         if (banner.array() && banner.mirror() == Mirror.SKEW) {

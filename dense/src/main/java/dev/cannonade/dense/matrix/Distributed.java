@@ -71,7 +71,8 @@ throw new IllegalArgumentException("row %d of the array has %d values, but row 0
 return width;
 }
 
-static void requireShape(int rows, int cols) {
+    /// Checks that neither side is negative.
+public static void requireShape(int rows, int cols) {
 if (rows < 0 || cols < 0) { throw new IllegalArgumentException("%d x %d is not a shape; both sides must be 0 or more".formatted(rows, cols)); }
 }
 

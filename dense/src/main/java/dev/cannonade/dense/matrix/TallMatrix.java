@@ -50,7 +50,10 @@ return new TallMatrix(Backing.of(context, memory.segment()), new Share(layout(st
 });
 }
 
-@Override public int[] rowStarts() { return ((Axis.Ranges) share().layout().rows()).starts().stream().mapToInt(Integer::intValue).toArray(); }
+    /// The inverse of [#layout].
+public static int[] rowStarts(Layout layout) { return ((Axis.Ranges) layout.rows()).starts().stream().mapToInt(Integer::intValue).toArray(); }
+
+@Override public int[] rowStarts() { return rowStarts(share().layout()); }
 
 @Override public MultiVector columns(int from, int to) {
 if (from < 0 || to < from || to > cols()) { throw new IllegalArgumentException("the columns from %d up to %d do not lie in a %s".formatted(from, to, this)); }

@@ -3,6 +3,7 @@ package dev.cannonade.core.device.cpu;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.device.Queue;
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.memory.HostAllocator;
 import dev.cannonade.core.memory.MemoryPool;
 import java.util.Map;
@@ -22,8 +23,7 @@ public final class CpuDevice implements Device {
         workers = new Workers(threads);
     }
 
-    /// The threads that kernels run on.
-    public Workers workers() {
+    @Override public Workers workers() {
         return workers;
     }
 
@@ -73,3 +73,4 @@ public final class CpuDevice implements Device {
         memory.close();
     }
 }
+ 

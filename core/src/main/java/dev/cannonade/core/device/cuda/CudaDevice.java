@@ -2,6 +2,7 @@ package dev.cannonade.core.device.cuda;
 
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.device.Device;
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.memory.HostAllocator;
 import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.core.memory.Scope;
@@ -26,7 +27,8 @@ public final class CudaDevice implements Device {
     private final Gpu gpu;
     private final CudaContext context;
     private final Scope resources = new Scope();
-    private final MemoryPool memory;
+    private final Workers workers;
+private final MemoryPool memory;
     private final MemoryPool hostMemory;
     private final MemoryPool pinnedMemory;
     private final CudaQueue background;
@@ -35,7 +37,8 @@ private final CudaQueue compute;
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
     /// Opens `gpu`, which `sharers` ranks use. Without a `budget`, the rank gets its share of the free memory.
-    public CudaDevice(Gpu gpu, int sharers, OptionalLong budget, long hostBudget) {
+    public CudaDevice(Gpu gpu, int sharers, OptionalLong budget, long hostBudget, int threads) {
+workers = resources.own(new Workers(threads));
         this.gpu = gpu;
         context = CudaContext.of(gpu.ordinal());
         long share = Math.max(0, freeBytes() / 100 * 96 / sharers - CONTEXT_BYTES);
@@ -123,7 +126,9 @@ compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
         return pinnedMemory;
     }
 
-    @Override
+    @Override public Workers workers() { return workers; }
+
+@Override
     public CudaQueue compute() {
         return compute;
     }
@@ -145,3 +150,4 @@ compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
         resources.close();
     }
 }
+ 

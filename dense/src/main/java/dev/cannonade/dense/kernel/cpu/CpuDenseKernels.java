@@ -1,7 +1,7 @@
 package dev.cannonade.dense.kernel.cpu;
 
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.device.cpu.CpuDevice;
-import dev.cannonade.core.device.cpu.Workers;
 import dev.cannonade.dense.Triangle;
 import dev.cannonade.dense.kernel.DenseKernels;
 import dev.cannonade.dense.kernel.Measure;
@@ -201,3 +201,4 @@ private int threadsFor(double work) {
         inParts(tile.cols(), (double) tile.elements(), (_, from, to) -> TileLoops.fillCongruential(tile.colRange(from, to), multipliers, increments, seeds + (long) Long.BYTES * from));
     }
 }
+ 

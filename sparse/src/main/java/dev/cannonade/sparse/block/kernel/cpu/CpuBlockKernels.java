@@ -1,8 +1,8 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.device.cpu.CpuDevice;
 import dev.cannonade.core.device.cpu.Simd;
-import dev.cannonade.core.device.cpu.Workers;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.sparse.block.kernel.BlockKernels;
 import dev.cannonade.sparse.block.kernel.BlockPattern;
@@ -153,3 +153,4 @@ public final class CpuBlockKernels implements BlockKernels {
         });
     }
 }
+ 

@@ -1,7 +1,7 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.device.cpu.CpuDevice;
-import dev.cannonade.core.device.cpu.Workers;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.core.memory.Scope;
 import dev.cannonade.sparse.block.kernel.Multiplier;
@@ -208,3 +208,4 @@ final class CpuMultiplier implements Multiplier {
         workspace.close();
     }
 }
+ 

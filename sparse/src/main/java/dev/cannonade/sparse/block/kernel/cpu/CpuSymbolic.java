@@ -1,6 +1,6 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
-import dev.cannonade.core.device.cpu.Workers;
+import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.sparse.block.kernel.BlockPattern;
 import dev.cannonade.sparse.block.kernel.Product;
@@ -158,3 +158,4 @@ final class CpuSymbolic {
         }
     }
 }
+ 

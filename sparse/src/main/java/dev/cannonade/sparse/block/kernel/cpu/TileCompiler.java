@@ -1,19 +1,12 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
-import static java.lang.constant.ConstantDescs.CD_long;
-import static java.lang.constant.ConstantDescs.CD_void;
-
 import dev.cannonade.core.device.cpu.Simd;
-import dev.cannonade.core.memory.Host;
-import java.lang.classfile.ClassFile;
+import dev.cannonade.sparse.simd.Kernels;
+import dev.cannonade.sparse.simd.LaneCode;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Label;
 import java.lang.classfile.TypeKind;
-import java.lang.constant.ClassDesc;
-import java.lang.constant.ConstantDescs;
-import java.lang.constant.MethodTypeDesc;
 import java.lang.invoke.MethodHandles;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -65,7 +58,7 @@ final class TileCompiler {
     private TileCompiler(CodeBuilder code, int length, int vectors, int width) {
         this.code = code;
         this.vectors = vectors;
-        lanes = new LaneCode(code, length);
+        lanes = new LaneCode(code, length, false);
         sums = Stream.generate(this::newColumn).limit(width).toArray(int[][]::new);
     }
 
@@ -75,40 +68,11 @@ final class TileCompiler {
     }
 
     private static TileKernel define(int length, int vectors, int width) {
-        ClassDesc name = ClassDesc.of(TileKernel.class.getPackageName(), "Tile" + length + "x" + vectors + "x" + width);
-        MethodTypeDesc run = MethodTypeDesc.of(CD_void, Collections.nCopies(10, CD_long));
-        byte[] bytes = ClassFile.of()
-                .build(
-                        name,
-                        type -> type.withFlags(ClassFile.ACC_FINAL)
-                                .withInterfaceSymbols(ClassDesc.of(TileKernel.class.getName()))
-                                .withMethodBody(
-                                        ConstantDescs.INIT_NAME,
-                                        ConstantDescs.MTD_void,
-                                        0,
-                                        code -> code.aload(0)
-                                                .invokespecial(
-                                                        ConstantDescs.CD_Object,
-                                                        ConstantDescs.INIT_NAME,
-                                                        ConstantDescs.MTD_void)
-                                                .return_())
-                                .withMethodBody(
-                                        "run",
-                                        run,
-                                        ClassFile.ACC_PUBLIC,
-                                        code -> new TileCompiler(code, length, vectors, width).write()));
-        try {
-            Simd.module().ifPresent(TileCompiler.class.getModule()::addReads);
-            Class<?> type =
-                    MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass();
-            return type.asSubclass(TileKernel.class).getDeclaredConstructor().newInstance();
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("a tile kernel could not be defined", e);
-        }
-    }
+return Kernels.define(MethodHandles.lookup(), TileKernel.class, "Tile" + length + "x" + vectors + "x" + width, code -> new TileCompiler(code, length, vectors, width).write());
+}
 
-    private int[] newColumn() {
-        return IntStream.generate(() -> code.allocateLocal(lanes.kind()))
+private int[] newColumn() {
+        return IntStream.generate(lanes::newSlot)
                 .limit(vectors)
                 .toArray();
     }
@@ -123,7 +87,7 @@ final class TileCompiler {
         int depth = code.allocateLocal(TypeKind.INT);
         int b = code.allocateLocal(TypeKind.LONG);
         Label nextPair = code.newBoundLabel();
-        mask(PAIR);
+        lanes.mask(PAIR);
         pairField(Pair.A).lload(A_SHIFT).ladd().lstore(a);
         pairField(Pair.DEPTH).l2i().loadConstant(DEPTH_MASK).iand().istore(depth);
         pairField(Pair.B).lload(B_SHIFT).ladd().lstore(b);
@@ -142,7 +106,7 @@ final class TileCompiler {
         // A conditional jump backwards would make the JIT keep the result of lcmp for its safepoint.
         code.lload(PAIR).lload(STOP).lcmp().ifeq(listDone).goto_(nextPair).labelBinding(listDone);
         for (int[] column : sums) {
-            mask(OUT);
+            lanes.mask(OUT);
             for (int v = 0; v < vectors; v++) {
                 int vector = v;
                 lanes.store(column[v], () -> address(OUT, vector));
@@ -155,9 +119,9 @@ final class TileCompiler {
     private void outerProduct(int a, int b, Label exit) {
         int spareRegisters = Math.max(1, Simd.registers() - vectors * (sums.length + 1));
         int[] left = newColumn();
-        int right = code.allocateLocal(lanes.kind());
+        int right = lanes.newSlot();
         loadColumn(left, a);
-        mask(b);
+        lanes.mask(b);
         for (int j = 0; j < sums.length; j++) {
             long offset = (long) Double.BYTES * j;
             if (j > 0 && j % spareRegisters == 0) {
@@ -173,7 +137,7 @@ final class TileCompiler {
     }
 
     private void loadColumn(int[] column, int pointer) {
-        mask(pointer);
+        lanes.mask(pointer);
         for (int v = 0; v < vectors; v++) {
             int vector = v;
             lanes.load(column[v], () -> address(pointer, vector));
@@ -190,13 +154,9 @@ final class TileCompiler {
     }
 
     private CodeBuilder pairField(int field) {
-        lanes.pushLong(
+        lanes.push(TypeKind.LONG, 
                 () -> code.lload(PAIR).loadConstant((long) Long.BYTES * field).ladd());
         return code;
-    }
-
-    private void mask(int pointer) {
-        code.lload(pointer).loadConstant(Host.ADDRESS_MASK).land().lstore(pointer);
     }
 
     private void advance(int pointer, int step) {

@@ -1,4 +1,4 @@
-package dev.cannonade.core.device.cpu;
+package dev.cannonade.core.device;
 
 import dev.cannonade.core.natives.NativeLibrary;
 import java.util.List;
@@ -29,7 +29,8 @@ public final class Workers implements AutoCloseable {
         void run(int worker, int from, int to);
     }
 
-    Workers(int count) {
+    /// Makes a team of `count`. Its threads start with the first loop.
+public Workers(int count) {
         this.count = count;
     }
 
@@ -158,3 +159,4 @@ helpers.getLast().start();
         }
     }
 }
+ 

@@ -1,4 +1,4 @@
-package dev.cannonade.core.device.cpu;
+package dev.cannonade.core.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -39,3 +39,4 @@ class WorkersTest {
         }
     }
 }
+ 

@@ -1,0 +1,84 @@
+package dev.cannonade.sparse.csr.kernel.cpu;
+
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.device.Device;
+import dev.cannonade.core.device.cpu.CpuDevice;
+import dev.cannonade.core.device.cpu.Simd;
+import dev.cannonade.core.memory.Scope;
+import dev.cannonade.dense.kernel.Tile;
+import dev.cannonade.sparse.block.storage.Shape;
+import dev.cannonade.sparse.csr.kernel.HubSplit;
+import dev.cannonade.sparse.csr.kernel.RowPattern;
+import dev.cannonade.sparse.csr.kernel.RowProduct;
+import dev.cannonade.sparse.csr.rows.Split;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/// The product on a rank's threads, which take chunks of equal work in turn.
+public final class CpuRowProduct implements RowProduct {
+    /// A chunk has about this many entries and rows, and no row has more.
+private static final int CHUNK = 2048;
+
+private final Device device;
+private final RowPattern pattern;
+private final Shape shape;
+private final Scope owned;
+private final long rows;
+private final long sources;
+private final long values;
+private final int[] chunks;
+private final int length;
+
+    /// Where the strips of columns start, and then the width.
+private final int[] strips;
+
+private CpuRowProduct(Scope scope, Device device, RowPattern pattern, double[] first, Shape shape) {
+this.device = device;
+this.pattern = pattern;
+this.shape = shape;
+int[] records = new int[Math.multiplyExact(2, pattern.rows())];
+Arrays.setAll(records, i -> i % 2 == 0 ? pattern.length(i / 2) : pattern.targets()[i / 2]);
+rows = scope.own(device.upload(MemorySegment.ofArray(records))).address();
+sources = scope.own(device.upload(MemorySegment.ofArray(pattern.sources()))).address();
+values = scope.own(device.upload(pattern.values(first, shape.type()))).address();
+long[] work = IntStream.range(0, pattern.rows()).mapToLong(row -> pattern.length(row) + 1).toArray();
+chunks = IntStream.of(Split.byWeight(work, 1 + pattern.entries() / CHUNK + pattern.rows() / CHUNK).starts()).distinct().toArray();
+
+int widest = Simd.lanes() == 1 ? 1 : Simd.lanes() * Double.BYTES / shape.type().bytes();
+int fitting = Math.min(widest, Integer.highestOneBit(shape.width()));
+length = fitting * shape.type().bytes() < 16 ? 1 : fitting;
+int vectors = shape.width() / length;
+int count = Math.ceilDiv(Math.ceilDiv(shape.width(), length), Simd.registers() / 2);
+strips = IntStream.rangeClosed(0, count).map(strip -> strip == count ? shape.width() : (int) ((long) vectors * strip / count) * length).toArray();
+owned = scope.move();
+}
+
+    /// See [RowProduct#of].
+public static RowProduct of(CpuDevice device, RowPattern pattern, double[] values, Shape shape) {
+return HubSplit.of(device, pattern, shape, CHUNK, part -> {
+try (Scope scope = new Scope()) { return new CpuRowProduct(scope, device, part, values, shape); }
+});
+}
+
+@Override public void setValues(double[] changed) { device.compute().upload(pattern.values(changed, shape.type()), values); }
+
+@Override public void multiply(double alpha, Tile x, double beta, Tile y) {
+long bytes = shape.type().bytes();
+RowKernel[] kernels = IntStream.range(1, strips.length)
+.mapToObj(strip -> RowCompiler.kernel(new RowCompiler.Form(length, Math.ceilDiv(strips[strip] - strips[strip - 1], length), shape.type() == ElementType.FLOAT, beta != 0))).toArray(RowKernel[]::new);
+device.workers().forEach(chunks.length - 1, (_, from, to) -> {
+for (int chunk = from; chunk < to; chunk++) {
+long entry = pattern.starts()[chunks[chunk]];
+for (int strip = 0; strip < kernels.length; strip++) {
+kernels[strip].run(rows + 8L * chunks[chunk], rows + 8L * chunks[chunk + 1], sources + Integer.BYTES * entry, values + bytes * entry,
+x.at(0, strips[strip]), bytes * x.pitch(), y.at(0, strips[strip]), bytes * y.pitch(), bytes * (strips[strip + 1] - strips[strip] - length), alpha, beta);
+}
+}
+});
+}
+
+@Override public String description() { return length == 1 ? "own scalar kernel" : "own kernel on vectors of " + length; }
+
+@Override public void close() { owned.close(); }
+}

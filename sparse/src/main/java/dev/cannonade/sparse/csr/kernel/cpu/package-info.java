@@ -1,0 +1,2 @@
+/// The sparse rows' product on the CPU.
+package dev.cannonade.sparse.csr.kernel.cpu;
