@@ -33,7 +33,10 @@ module dev.cannonade.core {
             dev.cannonade.dense,
             dev.cannonade.sparse,
             dev.cannonade.cli;
-    exports dev.cannonade.core.natives to dev.cannonade.comm, dev.cannonade.dense, dev.cannonade.sparse;
+    exports dev.cannonade.core.natives to
+            dev.cannonade.comm,
+            dev.cannonade.dense,
+            dev.cannonade.sparse;
     exports dev.cannonade.core.settings to
             dev.cannonade.comm,
             dev.cannonade.dense,

@@ -10,7 +10,12 @@ module dev.cannonade.dense {
     exports dev.cannonade.dense;
     exports dev.cannonade.dense.factor;
     exports dev.cannonade.dense.hpl;
-    exports dev.cannonade.dense.kernel to dev.cannonade.sparse, dev.cannonade.cli;
-    exports dev.cannonade.dense.matrix to dev.cannonade.sparse, dev.cannonade.cli;
-    exports dev.cannonade.dense.storage to dev.cannonade.sparse;
+    exports dev.cannonade.dense.kernel to
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.dense.matrix to
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
+    exports dev.cannonade.dense.storage to
+            dev.cannonade.sparse;
 }

@@ -4,10 +4,10 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.cannonade.sparse {
     requires transitive dev.cannonade.dense;
-requires jcuda;
-requires jcusparse;
+    requires jcuda;
+    requires jcusparse;
 
     exports dev.cannonade.sparse.block;
     exports dev.cannonade.sparse.csr;
-exports dev.cannonade.sparse.functions;
+    exports dev.cannonade.sparse.functions;
 }

@@ -34,8 +34,8 @@ final class DoctorCommand extends JobCommand {
     @Override
     void run(Job job) {
         String blas = blas(job);
-Checkup checkup = Checkup.of(job.context());
-checkup.choices().put("blas", blas);
+        Checkup checkup = Checkup.of(job.context());
+        checkup.choices().put("blas", blas);
         Seating seating = checkup.seating();
         Map<String, Object> transports = new LinkedHashMap<>();
         checkup.transports()
@@ -79,16 +79,16 @@ checkup.choices().put("blas", blas);
     }
 
     /// Loads the BLAS, which gives its warnings.
-private static String blas(Job job) {
-try {
-return DenseKernels.of(RankContext.of(job.context()).hardware()).description();
-} catch (DeviceException | IllegalArgumentException e) {
-Warnings.once("no-blas", String.valueOf(e.getMessage()));
-return "none";
-}
-}
+    private static String blas(Job job) {
+        try {
+            return DenseKernels.of(RankContext.of(job.context()).hardware()).description();
+        } catch (DeviceException | IllegalArgumentException e) {
+            Warnings.once("no-blas", String.valueOf(e.getMessage()));
+            return "none";
+        }
+    }
 
-private static Map<String, Object> place(Seating seating, int rank) {
+    private static Map<String, Object> place(Seating seating, int rank) {
         Seat seat = seating.seats().get(rank);
         Optional<Gpu> gpu = seating.gpus().isEmpty()
                 ? Optional.empty()

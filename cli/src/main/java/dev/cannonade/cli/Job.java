@@ -35,21 +35,21 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
     }
 
     /// A result, and the seconds that it took.
-record Timed<T>(T result, double seconds) {}
+    record Timed<T>(T result, double seconds) {}
 
     /// Like [#seconds], for work with a result. Collective.
-<T> Timed<T> timed(Supplier<T> work) {
-List<T> result = new ArrayList<>();
-double seconds = seconds(() -> result.add(work.get()));
-return new Timed<>(result.getFirst(), seconds);
-}
+    <T> Timed<T> timed(Supplier<T> work) {
+        List<T> result = new ArrayList<>();
+        double seconds = seconds(() -> result.add(work.get()));
+        return new Timed<>(result.getFirst(), seconds);
+    }
 
     /// The most that a rank addresses to others during `work`. Collective.
-long mostBytesSent(Runnable work) {
-long before = RankContext.of(context).bytesSent();
-work.run();
-return context.allReduce(new long[] {RankContext.of(context).bytesSent() - before}, Reduction.MAX)[0];
-}
+    long mostBytesSent(Runnable work) {
+        long before = RankContext.of(context).bytesSent();
+        work.run();
+        return context.allReduce(new long[] {RankContext.of(context).bytesSent() - before}, Reduction.MAX)[0];
+    }
 
     /// The best of `repetitions` results of `timedRun`, after warm-up. Collective.
     double bestSeconds(int repetitions, DoubleSupplier timedRun) {
@@ -67,15 +67,19 @@ return context.allReduce(new long[] {RankContext.of(context).bytesSent() - befor
     }
 
     /// Has rank 0 do `work`, and gives every rank its result or its error. Collective.
-    int[] onFirstRank(String name, Supplier<int[]> work) { return onFirstRank(name, ArrayKind.INTS, work); }
+    int[] onFirstRank(String name, Supplier<int[]> work) {
+        return onFirstRank(name, ArrayKind.INTS, work);
+    }
 
     /// The same, for any kind of array.
-<A> A onFirstRank(String name, ArrayKind<A> kind, Supplier<A> work) {
-return RankContext.of(context).collective(name, operation -> {
-operation.check(() -> {});
-return operation.all().broadcast(kind, operation.obtain(() -> context.rank() == 0 ? work.get() : kind.create(0)), 0);
-});
-}
+    <A> A onFirstRank(String name, ArrayKind<A> kind, Supplier<A> work) {
+        return RankContext.of(context).collective(name, operation -> {
+            operation.check(() -> {});
+            return operation
+                    .all()
+                    .broadcast(kind, operation.obtain(() -> context.rank() == 0 ? work.get() : kind.create(0)), 0);
+        });
+    }
 
     /// Fails now, and not after hours of work, if `file` cannot be written. Collective.
     void checkWritable(@Nullable Path file) {

@@ -61,7 +61,9 @@ abstract class JobCommand implements Callable<Integer> {
 
     private void print(CommandLine line, Report report, String timings) {
         String result = options.json() ? report.json() : report.text();
-if (!result.isEmpty()) { line.getOut().println(result); }
+        if (!result.isEmpty()) {
+            line.getOut().println(result);
+        }
         if (!timings.isEmpty()) {
             (options.json() ? line.getErr() : line.getOut())
                     .append('\n')

@@ -114,12 +114,14 @@ final class JobOptions {
     }
 
     static ProcessGrid parseGrid(String text) {
-String[] sides = text.split("[xX]", -1);
-if (sides.length != 2) { throw new IllegalArgumentException("'" + text + "' is not a grid such as 2x4"); }
-return ProcessGrid.of(Spelling.parseCount(sides[0]), Spelling.parseCount(sides[1]));
-}
+        String[] sides = text.split("[xX]", -1);
+        if (sides.length != 2) {
+            throw new IllegalArgumentException("'" + text + "' is not a grid such as 2x4");
+        }
+        return ProcessGrid.of(Spelling.parseCount(sides[0]), Spelling.parseCount(sides[1]));
+    }
 
-static int atLeast(String option, int value, int least) {
+    static int atLeast(String option, int value, int least) {
         if (value < least) {
             throw new IllegalArgumentException("%s must be %d or more, not %d".formatted(option, least, value));
         }

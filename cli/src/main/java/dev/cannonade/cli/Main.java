@@ -27,7 +27,9 @@ import picocli.CommandLine.ScopeType;
             DensityCommand.class,
             MultiplyCommand.class,
             PerfCommand.class,
-            SpmmCommand.class, HplCommand.class, InfoCommand.class,
+            SpmmCommand.class,
+            HplCommand.class,
+            InfoCommand.class,
             JacobiCommand.class,
             LinksCommand.class,
             DoctorCommand.class

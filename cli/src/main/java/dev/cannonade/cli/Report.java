@@ -62,7 +62,15 @@ final class Report {
         return switch (value) {
             case Long bytes when key.contains("bytes") -> Spelling.bytes(bytes);
             case Double rough
-            when Set.of("seconds", "load_seconds", "plan_seconds", "gflops", "gbs", "copy_gbs", "occupancy", "idempotency_error")
+            when Set.of(
+                            "seconds",
+                            "load_seconds",
+                            "plan_seconds",
+                            "gflops",
+                            "gbs",
+                            "copy_gbs",
+                            "occupancy",
+                            "idempotency_error")
                     .contains(key) -> Spelling.format(rough >= 1e4 ? "%.0f" : "%.4g", rough);
             default -> value.toString();
         };

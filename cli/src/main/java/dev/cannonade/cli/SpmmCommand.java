@@ -15,72 +15,95 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /// Multiplies a sparse matrix file by a tall dense matrix.
-@Command(name = "spmm", description = "Multiply a sparse matrix or a graph by a tall dense matrix.", footer = "%nExample: cannonade spmm com-amazon.ungraph.txt.gz --columns 32 --reps 10")
+@Command(
+        name = "spmm",
+        description = "Multiply a sparse matrix or a graph by a tall dense matrix.",
+        footer = "%nExample: cannonade spmm com-amazon.ungraph.txt.gz --columns 32 --reps 10")
 final class SpmmCommand extends JobCommand {
-@Parameters(paramLabel = "A", description = "A Matrix Market file or an edge list, gzipped or not.")
-private Path file = Path.of("");
+    @Parameters(paramLabel = "A", description = "A Matrix Market file or an edge list, gzipped or not.")
+    private Path file = Path.of("");
 
-@Option(names = "--columns", paramLabel = "K", description = "The columns of X, whose element (i, j) is ((7i + 13j) mod 17 - 8) / 8.")
-private @Nullable Integer columns;
+    @Option(
+            names = "--columns",
+            paramLabel = "K",
+            description = "The columns of X, whose element (i, j) is ((7i + 13j) mod 17 - 8) / 8.")
+    private @Nullable Integer columns;
 
-@Option(names = "--x", paramLabel = "FILE", description = "Read X from a file.")
-private @Nullable Path input;
+    @Option(names = "--x", paramLabel = "FILE", description = "Read X from a file.")
+    private @Nullable Path input;
 
-@Option(names = "--reps", paramLabel = "R", description = "Warm up, and report the best of R products. Default: time one.")
-private @Nullable Integer repetitions;
+    @Option(
+            names = "--reps",
+            paramLabel = "R",
+            description = "Warm up, and report the best of R products. Default: time one.")
+    private @Nullable Integer repetitions;
 
-@Option(names = "--transpose-a", description = "Take the transpose of A.")
-private boolean transpose;
+    @Option(names = "--transpose-a", description = "Take the transpose of A.")
+    private boolean transpose;
 
-@Option(names = "--reorder", description = "Let the plan group rows that share columns.")
-private boolean reorder;
+    @Option(names = "--reorder", description = "Let the plan group rows that share columns.")
+    private boolean reorder;
 
-@Option(names = "--type", paramLabel = "TYPE", description = "double or float. Default: double.")
-private String type = "double";
+    @Option(names = "--type", paramLabel = "TYPE", description = "double or float. Default: double.")
+    private String type = "double";
 
-@Option(names = {"-o", "--output"}, paramLabel = "FILE", description = "Write Y as Matrix Market.")
-private @Nullable Path output;
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Write Y as Matrix Market.")
+    private @Nullable Path output;
 
-@Override void run(Job job) {
-ElementType elements = JobOptions.parse("--type", type, text -> Spelling.parseChoice(ElementType.class, text));
-int runs = repetitions == null ? 0 : JobOptions.atLeast("--reps", repetitions, 1);
-int width = width(job);
-job.checkWritable(output);
-job.progress().show("reading " + file);
-Job.Timed<CsrMatrix> a = job.timed(() -> CsrMatrix.read(job.context(), file, elements));
-CsrOperand operand = transpose ? a.result().transposed() : a.result();
-job.requireMemory(((double) operand.rows() + operand.cols()) * width * elements.bytes());
-job.progress().show("planning");
-Job.Timed<SpmmPlan> planned = job.timed(() -> operand.plan(width, SpmmOptions.DEFAULT.withReordering(reorder)));
-SpmmPlan plan = planned.result();
-MultiVector x = plan.newInput();
-MultiVector y = plan.newOutput();
-if (input == null) { x.fill((row, col) -> ((7L * row + 13L * col) % 17 - 8) / 8.0); } else { x.fill(input); }
+    @Override
+    void run(Job job) {
+        ElementType elements = JobOptions.parse("--type", type, text -> Spelling.parseChoice(ElementType.class, text));
+        int runs = repetitions == null ? 0 : JobOptions.atLeast("--reps", repetitions, 1);
+        int width = width(job);
+        job.checkWritable(output);
+        job.progress().show("reading " + file);
+        Job.Timed<CsrMatrix> a = job.timed(() -> CsrMatrix.read(job.context(), file, elements));
+        CsrOperand operand = transpose ? a.result().transposed() : a.result();
+        job.requireMemory(((double) operand.rows() + operand.cols()) * width * elements.bytes());
+        job.progress().show("planning");
+        Job.Timed<SpmmPlan> planned = job.timed(() -> operand.plan(width, SpmmOptions.DEFAULT.withReordering(reorder)));
+        SpmmPlan plan = planned.result();
+        MultiVector x = plan.newInput();
+        MultiVector y = plan.newOutput();
+        if (input == null) {
+            x.fill((row, col) -> ((7L * row + 13L * col) % 17 - 8) / 8.0);
+        } else {
+            x.fill(input);
+        }
 
-Runnable product = () -> plan.multiply(x, y);
-double seconds = runs == 0 ? job.seconds(product) : job.bestSeconds(runs, () -> job.seconds(product));
-long sent = job.mostBytesSent(product);
-long entries = a.result().entryCount();
-Summary summary = new Summary();
-y.localPart().forEach((row, col, value) -> summary.add(row, col, value, 0));
-summary.report(job, y.rows(), y.cols());
-job.reportRate(seconds, 2 * entries * width);
-Report report = job.report();
-report.put("max_bytes_sent", sent);
-report.put("matrix_entries", entries);
-report.put("kernel", plan.description());
-report.put("load_seconds", a.seconds());
-report.put("plan_seconds", planned.seconds());
-if (output != null) { y.write(output); }
-}
+        Runnable product = () -> plan.multiply(x, y);
+        double seconds = runs == 0 ? job.seconds(product) : job.bestSeconds(runs, () -> job.seconds(product));
+        long sent = job.mostBytesSent(product);
+        long entries = a.result().entryCount();
+        Summary summary = new Summary();
+        y.localPart().forEach((row, col, value) -> summary.add(row, col, value, 0));
+        summary.report(job, y.rows(), y.cols());
+        job.reportRate(seconds, 2 * entries * width);
+        Report report = job.report();
+        report.put("max_bytes_sent", sent);
+        report.put("matrix_entries", entries);
+        report.put("kernel", plan.description());
+        report.put("load_seconds", a.seconds());
+        report.put("plan_seconds", planned.seconds());
+        if (output != null) {
+            y.write(output);
+        }
+    }
 
-private int width(Job job) {
-if (input == null) {
-if (columns == null) { throw new IllegalArgumentException("give --columns K, or --x FILE"); }
-return JobOptions.atLeast("--columns", columns, 1);
-}
-MatrixFile x = MatrixFile.inspect(job, input);
-if (columns != null && columns != x.cols()) { throw new InvalidInputException("--columns is %d, but X is %s".formatted(columns, x)); }
-return x.cols();
-}
+    private int width(Job job) {
+        if (input == null) {
+            if (columns == null) {
+                throw new IllegalArgumentException("give --columns K, or --x FILE");
+            }
+            return JobOptions.atLeast("--columns", columns, 1);
+        }
+        MatrixFile x = MatrixFile.inspect(job, input);
+        if (columns != null && columns != x.cols()) {
+            throw new InvalidInputException("--columns is %d, but X is %s".formatted(columns, x));
+        }
+        return x.cols();
+    }
 }

@@ -37,7 +37,9 @@ class ArchitectureTest {
                 .definedBy(packages("core.."))
                 .layer("comm")
                 .definedBy(packages("comm.."))
-                .layer("dense").definedBy(packages("dense..")).layer("sparse")
+                .layer("dense")
+                .definedBy(packages("dense.."))
+                .layer("sparse")
                 .definedBy(packages("sparse.."))
                 .layer("cli")
                 .definedBy(packages("cli.."))
@@ -45,23 +47,30 @@ class ArchitectureTest {
                 .mayNotAccessAnyLayer()
                 .whereLayer("comm")
                 .mayOnlyAccessLayers("core")
-                .whereLayer("dense").mayOnlyAccessLayers("core", "comm").whereLayer("sparse").mayOnlyAccessLayers("core", "comm", "dense")
+                .whereLayer("dense")
+                .mayOnlyAccessLayers("core", "comm")
+                .whereLayer("sparse")
+                .mayOnlyAccessLayers("core", "comm", "dense")
                 .check(SOURCE);
     }
 
     @Test
     void nativeLibrariesStayBehindTheirBindings() {
         onlyIn(packages("core.device.cuda", "dense.kernel.cuda", "sparse.csr.kernel.cuda"), "jcuda..");
-        onlyIn(packages("core..", "comm..", "dense.kernel.*", "sparse.simd", "sparse.csr.kernel.cuda"), packages("core.natives"));
+        onlyIn(
+                packages("core..", "comm..", "dense.kernel.*", "sparse.simd", "sparse.csr.kernel.cuda"),
+                packages("core.natives"));
         onlyIn(packages("comm.."), packages("comm.backend.."));
     }
 
     @Test
     void algorithmsDoNotKnowTheirDevice() {
-        onlyIn(packages("core..", "comm..", "dense.kernel..", "sparse.*.kernel..", "sparse.simd"), packages("core.device.cpu", "core.device.cuda"));
+        onlyIn(
+                packages("core..", "comm..", "dense.kernel..", "sparse.*.kernel..", "sparse.simd"),
+                packages("core.device.cpu", "core.device.cuda"));
         onlyIn(packages("sparse.csr.kernel.."), packages("sparse.csr.kernel.*"));
-onlyIn(packages("dense.kernel.."), packages("dense.kernel.cpu", "dense.kernel.cuda"));
-onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "sparse.block.kernel.cuda"));
+        onlyIn(packages("dense.kernel.."), packages("dense.kernel.cpu", "dense.kernel.cuda"));
+        onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "sparse.block.kernel.cuda"));
     }
 
     @Test
@@ -80,7 +89,7 @@ onlyIn(packages("sparse.block.kernel.."), packages("sparse.block.kernel.cpu", "s
     void theLibraryPrintsNothingButTheCauseOfAnAbort() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages(packages("cli.."))
+                .resideOutsideOfPackages(packages("cli..", "examples.."))
                 .and()
                 .doNotHaveSimpleName("MpiWire")
                 .should()

@@ -16,7 +16,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Timeout(120)
 class InfoTest {
     static Stream<Map<String, String>> cases() {
-        return Environment.table(Environment.data("cases/cases.tsv")).stream().filter(row -> !row.get("file").startsWith("hpl_"));
+        return Environment.table(Environment.data("cases/cases.tsv")).stream()
+                .filter(row -> !row.get("file").startsWith("hpl_"));
     }
 
     private static void assertSummary(Run run, Map<String, String> expected) {

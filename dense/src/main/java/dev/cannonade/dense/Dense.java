@@ -14,94 +14,103 @@ import java.util.stream.DoubleStream;
 /// result. A collective call that is refused leaves the matrix as it was.
 public sealed interface Dense extends AutoCloseable permits DenseMatrix, MultiVector, Distributed {
     /// The context that it lives in.
-Context context();
+    Context context();
 
     /// The number of rows.
-int rows();
+    int rows();
 
     /// The number of columns.
-int cols();
+    int cols();
 
     /// The numbers that it holds.
-ElementType elementType();
+    ElementType elementType();
 
     /// Sets this rank's elements to the function's values, which it asks for on the calling thread. Not collective.
-void fill(ElementFunction function);
+    void fill(ElementFunction function);
 
     /// Sets this rank's elements, on the device, to numbers spread evenly from -0.5 to 0.5. They depend on the seed
     /// and the shape alone. The generator is Linpack's, whose own seed is 100. Not collective.
-void fillRandom(long seed);
+    void fillRandom(long seed);
 
     /// Sets the elements to those of a real Matrix Market file of this shape. Only rank 0 needs to see it.
     /// Collective.
     ///
     /// @throws InvalidInputException if the file is missing, malformed or of another shape
-void fill(Path file);
+    void fill(Path file);
 
     /// The elements that this rank holds. Not collective.
-LocalPart localPart();
+    LocalPart localPart();
 
     /// All elements, row by row, on every rank. Collective.
-double[][] toArray();
+    double[][] toArray();
 
     /// Writes a Matrix Market array file, gzipped if the name ends in `.gz`. Rank 0 writes it, and a file of that
     /// name is replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
-void write(Path file);
+    void write(Path file);
 
     /// A view of the transpose. It moves no data, and is not collective.
-Dense transposed();
+    Dense transposed();
 
     /// `this = other`, which may hold another type. Collective.
-default void assign(Dense other) { scaleAndAdd(0, 1, other); }
+    default void assign(Dense other) {
+        scaleAndAdd(0, 1, other);
+    }
 
     /// `this += factor * other`. Collective.
-default void add(double factor, Dense other) { scaleAndAdd(1, factor, other); }
+    default void add(double factor, Dense other) {
+        scaleAndAdd(1, factor, other);
+    }
 
     /// `this = ownFactor * this + factor * other`. A matrix whose factor is 0 is not read. Collective.
-void scaleAndAdd(double ownFactor, double factor, Dense other);
+    void scaleAndAdd(double ownFactor, double factor, Dense other);
 
     /// `this *= factor`. At 0 it is not read. Collective.
-void scale(double factor);
+    void scale(double factor);
 
     /// `this += value * I`. Collective.
-void addToDiagonal(double value);
+    void addToDiagonal(double value);
 
     /// `this = a * b`. Collective.
-default void multiply(Dense a, Dense b) { multiply(1, a, b, 0); }
+    default void multiply(Dense a, Dense b) {
+        multiply(1, a, b, 0);
+    }
 
     /// `this = alpha * a * b + beta * this`, by SUMMA. All three hold one type. What has a factor of 0 is not read.
     /// Collective.
-void multiply(double alpha, Dense a, Dense b, double beta);
+    void multiply(double alpha, Dense a, Dense b, double beta);
 
     /// The product with a vector that every rank has whole, and gets whole. Collective.
-double[] times(double[] vector);
+    double[] times(double[] vector);
 
     /// The diagonal, whole on every rank. Collective.
-double[] diagonal();
+    double[] diagonal();
 
     /// The sum of the diagonal. Collective.
-default double trace() { return DoubleStream.of(diagonal()).sum(); }
+    default double trace() {
+        return DoubleStream.of(diagonal()).sum();
+    }
 
     /// The sum over all elements of `this(i,j) * other(i,j)`. Collective.
-double dot(Dense other);
+    double dot(Dense other);
 
     /// The sum of each column, whole on every rank. Collective.
-double[] columnSums();
+    double[] columnSums();
 
     /// The square root of the sum of all squared elements. Collective.
-double frobeniusNorm();
+    double frobeniusNorm();
 
     /// The largest absolute element. Like the other norms, it is NaN if an element is. Collective.
-double maxNorm();
+    double maxNorm();
 
     /// The largest absolute row sum. Collective.
-double infinityNorm();
+    double infinityNorm();
 
     /// The largest absolute column sum. Collective.
-double oneNorm();
+    double oneNorm();
 
     /// Frees the matrix, and ends its views. Closing a view, or closing twice, does nothing. Not collective.
-@Override void close();
+    @Override
+    void close();
 }

@@ -13,59 +13,80 @@ import java.nio.file.Path;
 /// A matrix whose square blocks are dealt in turn over a process grid, as in ScaLAPACK.
 public sealed interface DenseMatrix extends Dense permits GridMatrix {
     /// A matrix of zeros, with the default options. Collective.
-static DenseMatrix zero(Context context, int rows, int cols) { return zero(context, rows, cols, DenseOptions.DEFAULT); }
+    static DenseMatrix zero(Context context, int rows, int cols) {
+        return zero(context, rows, cols, DenseOptions.DEFAULT);
+    }
 
     /// A matrix of zeros. Collective.
     ///
     /// @throws MemoryBudgetException if it does not fit, before any rank has allocated it
-static DenseMatrix zero(Context context, int rows, int cols, DenseOptions options) { return GridMatrix.zero(RankContext.of(context), rows, cols, options, false); }
+    static DenseMatrix zero(Context context, int rows, int cols, DenseOptions options) {
+        return GridMatrix.zero(RankContext.of(context), rows, cols, options, false);
+    }
 
     /// The matrix of a function's values, with the default options. Collective.
-static DenseMatrix of(Context context, int rows, int cols, ElementFunction function) { return of(context, rows, cols, DenseOptions.DEFAULT, function); }
+    static DenseMatrix of(Context context, int rows, int cols, ElementFunction function) {
+        return of(context, rows, cols, DenseOptions.DEFAULT, function);
+    }
 
     /// The matrix of a function's values. Each rank asks for its own elements. Collective.
-static DenseMatrix of(Context context, int rows, int cols, DenseOptions options, ElementFunction function) {
-return Distributed.filled(zero(context, rows, cols, options), matrix -> matrix.fill(function));
-}
+    static DenseMatrix of(Context context, int rows, int cols, DenseOptions options, ElementFunction function) {
+        return Distributed.filled(zero(context, rows, cols, options), matrix -> matrix.fill(function));
+    }
 
     /// A copy of an array of rows that every rank has, with the default options. Collective.
-static DenseMatrix of(Context context, double[][] rows) { return of(context, rows, DenseOptions.DEFAULT); }
+    static DenseMatrix of(Context context, double[][] rows) {
+        return of(context, rows, DenseOptions.DEFAULT);
+    }
 
     /// A copy of an array of rows that every rank has. Collective.
-static DenseMatrix of(Context context, double[][] rows, DenseOptions options) {
-return of(context, rows.length, Distributed.widthOf(context, rows), options, (row, col) -> rows[row][col]);
-}
+    static DenseMatrix of(Context context, double[][] rows, DenseOptions options) {
+        return of(context, rows.length, Distributed.widthOf(context, rows), options, (row, col) -> rows[row][col]);
+    }
 
     /// Reads a real Matrix Market file, gzipped or not. Only rank 0 needs to see it. Collective.
     ///
     /// @throws InvalidInputException if the file is missing or malformed
-static DenseMatrix read(Context context, Path file, DenseOptions options) { return GridMatrix.read(RankContext.of(context), file, options); }
+    static DenseMatrix read(Context context, Path file, DenseOptions options) {
+        return GridMatrix.read(RankContext.of(context), file, options);
+    }
 
     /// A matrix in the caller's own memory, on the CPU. Each rank passes its part, as the local array of ScaLAPACK.
     /// Collective.
     ///
     /// @param local native memory that stays valid until the matrix is closed
     /// @param pitch the distance in elements from one local column to the next; of one row if `rowMajor`
-static DenseMatrix wrap(Context context, int rows, int cols, DenseOptions options, MemorySegment local, int pitch, boolean rowMajor) {
-return GridMatrix.wrap(RankContext.of(context), rows, cols, options, new UserMemory(local, pitch, rowMajor));
-}
+    static DenseMatrix wrap(
+            Context context,
+            int rows,
+            int cols,
+            DenseOptions options,
+            MemorySegment local,
+            int pitch,
+            boolean rowMajor) {
+        return GridMatrix.wrap(RankContext.of(context), rows, cols, options, new UserMemory(local, pitch, rowMajor));
+    }
 
     /// Its grid, block size and type, with nothing left to be chosen.
-DenseOptions options();
+    DenseOptions options();
 
     /// A view of `rows` x `cols` elements from (`row`, `col`) on. Not collective.
-DenseMatrix view(int row, int col, int rows, int cols);
+    DenseMatrix view(int row, int col, int rows, int cols);
 
-@Override DenseMatrix transposed();
+    @Override
+    DenseMatrix transposed();
 
     /// A new matrix with these values and options. Collective.
-default DenseMatrix copy() { return redistributed(options()); }
+    default DenseMatrix copy() {
+        return redistributed(options());
+    }
 
     /// A new matrix with these values under other options. Collective.
-DenseMatrix redistributed(DenseOptions options);
+    DenseMatrix redistributed(DenseOptions options);
 
     /// The new matrix `this * right`, with this one's options. Collective.
-default DenseMatrix times(Dense right) {
-return Distributed.filled(zero(context(), rows(), right.cols(), options()), product -> product.multiply(this, right));
-}
+    default DenseMatrix times(Dense right) {
+        return Distributed.filled(
+                zero(context(), rows(), right.cols(), options()), product -> product.multiply(this, right));
+    }
 }

@@ -4,5 +4,5 @@ package dev.cannonade.dense;
 @FunctionalInterface
 public interface ElementFunction {
     /// The element at a place, counted from 0.
-double at(int row, int col);
+    double at(int row, int col);
 }

@@ -4,5 +4,5 @@ package dev.cannonade.dense;
 @FunctionalInterface
 public interface ElementVisitor {
     /// Takes the element at a place, counted from 0.
-void visit(int row, int col, double value);
+    void visit(int row, int col, double value);
 }

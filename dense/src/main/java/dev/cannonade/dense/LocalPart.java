@@ -7,33 +7,33 @@ import java.lang.foreign.MemorySegment;
 /// collective.
 public sealed interface LocalPart permits HeldPart {
     /// The number of rows that this rank holds some of.
-int rows();
+    int rows();
 
     /// The number of columns that this rank holds some of.
-int cols();
+    int cols();
 
     /// The row of the whole matrix that a local row is. These rise.
-int globalRow(int localRow);
+    int globalRow(int localRow);
 
     /// The column of the whole matrix that a local column is. These rise.
-int globalCol(int localCol);
+    int globalCol(int localCol);
 
     /// Shows each element with its place in the whole matrix, in no promised order.
-void forEach(ElementVisitor visitor);
+    void forEach(ElementVisitor visitor);
 
     /// The distance in elements from one local row to the next.
-long rowStride();
+    long rowStride();
 
     /// The distance in elements from one local column to the next.
-long colStride();
+    long colStride();
 
     /// The address of the first element on the context's device, for kernels of your own. It waits until the device
     /// is idle; finish your own work before the next call on the matrix.
-long address();
+    long address();
 
     /// The memory from the first element to the last, to read and write in place. It stays valid for as long as it
     /// is reachable, even after the matrix is closed.
     ///
     /// @throws IllegalStateException on a GPU
-MemorySegment segment();
+    MemorySegment segment();
 }

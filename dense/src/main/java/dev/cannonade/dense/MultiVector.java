@@ -13,45 +13,64 @@ import java.util.stream.IntStream;
 /// rows, row by row.
 public sealed interface MultiVector extends Dense permits TallMatrix {
     /// Zeros in double, with the rows split evenly. Collective.
-static MultiVector zero(Context context, int rows, int cols) { return zero(context, rows, cols, ElementType.DOUBLE); }
+    static MultiVector zero(Context context, int rows, int cols) {
+        return zero(context, rows, cols, ElementType.DOUBLE);
+    }
 
     /// Zeros, with the rows split evenly. Collective.
-static MultiVector zero(Context context, int rows, int cols, ElementType type) {
-int ranks = context.size();
-return zero(context, IntStream.rangeClosed(0, ranks).map(rank -> rank == ranks ? rows : (int) ((long) Math.max(0, rows) * rank / ranks)).toArray(), cols, type);
-}
+    static MultiVector zero(Context context, int rows, int cols, ElementType type) {
+        int ranks = context.size();
+        return zero(
+                context,
+                IntStream.rangeClosed(0, ranks)
+                        .map(rank -> rank == ranks ? rows : (int) ((long) Math.max(0, rows) * rank / ranks))
+                        .toArray(),
+                cols,
+                type);
+    }
 
     /// Zeros, of which rank `r` holds the rows `rowStarts[r]` to `rowStarts[r + 1] - 1`. Collective.
-static MultiVector zero(Context context, int[] rowStarts, int cols, ElementType type) { return TallMatrix.zero(RankContext.of(context), rowStarts, cols, type); }
+    static MultiVector zero(Context context, int[] rowStarts, int cols, ElementType type) {
+        return TallMatrix.zero(RankContext.of(context), rowStarts, cols, type);
+    }
 
     /// The values of a function, in double, with the rows split evenly. Collective.
-static MultiVector of(Context context, int rows, int cols, ElementFunction function) { return Distributed.filled(zero(context, rows, cols), vectors -> vectors.fill(function)); }
+    static MultiVector of(Context context, int rows, int cols, ElementFunction function) {
+        return Distributed.filled(zero(context, rows, cols), vectors -> vectors.fill(function));
+    }
 
     /// A copy of an array of rows that every rank has. Collective.
-static MultiVector of(Context context, double[][] rows) { return of(context, rows.length, Distributed.widthOf(context, rows), (row, col) -> rows[row][col]); }
+    static MultiVector of(Context context, double[][] rows) {
+        return of(context, rows.length, Distributed.widthOf(context, rows), (row, col) -> rows[row][col]);
+    }
 
     /// Rows in the caller's own memory, on the CPU. Each rank passes its own, and they follow each other by rank.
     /// Collective.
     ///
     /// @param local native memory that stays valid until the result is closed
     /// @param pitch the distance in elements from one row to the next
-static MultiVector wrap(Context context, int localRows, int cols, ElementType type, MemorySegment local, int pitch) {
-return TallMatrix.wrap(RankContext.of(context), localRows, cols, type, new UserMemory(local, pitch, true));
-}
+    static MultiVector wrap(
+            Context context, int localRows, int cols, ElementType type, MemorySegment local, int pitch) {
+        return TallMatrix.wrap(RankContext.of(context), localRows, cols, type, new UserMemory(local, pitch, true));
+    }
 
     /// The first row of each rank, and then the number of rows.
-int[] rowStarts();
+    int[] rowStarts();
 
     /// A view of the columns `from` to `to - 1`. Not collective.
-MultiVector columns(int from, int to);
+    MultiVector columns(int from, int to);
 
     /// New vectors with these values, split alike. Collective.
-default MultiVector copy() { return redistributed(rowStarts()); }
+    default MultiVector copy() {
+        return redistributed(rowStarts());
+    }
 
     /// New vectors with these values, split at other rows. Collective.
-default MultiVector redistributed(int[] rowStarts) { return Distributed.filled(zero(context(), rowStarts, cols(), elementType()), copy -> copy.assign(this)); }
+    default MultiVector redistributed(int[] rowStarts) {
+        return Distributed.filled(zero(context(), rowStarts, cols(), elementType()), copy -> copy.assign(this));
+    }
 
     /// The small matrix `this^T * other`, row by row, on every rank. No row travels if both are split alike.
     /// Collective.
-double[][] gram(MultiVector other);
+    double[][] gram(MultiVector other);
 }

@@ -3,17 +3,21 @@ package dev.cannonade.dense;
 /// The part of a square matrix that a triangular solve reads.
 public enum Triangle {
     /// The diagonal and all under it.
-LOWER,
+    LOWER,
     /// All under the diagonal, with ones taken for the diagonal.
-UNIT_LOWER,
+    UNIT_LOWER,
     /// The diagonal and all above it.
-UPPER,
+    UPPER,
     /// All above the diagonal, with ones taken for the diagonal.
-UNIT_UPPER;
+    UNIT_UPPER;
 
     /// Whether it lies under the diagonal.
-public boolean isLower() { return this == LOWER || this == UNIT_LOWER; }
+    public boolean isLower() {
+        return this == LOWER || this == UNIT_LOWER;
+    }
 
     /// Whether ones are taken for the diagonal.
-public boolean hasUnitDiagonal() { return this == UNIT_LOWER || this == UNIT_UPPER; }
+    public boolean hasUnitDiagonal() {
+        return this == UNIT_LOWER || this == UNIT_UPPER;
+    }
 }

@@ -67,18 +67,19 @@ class ExamplesTest {
         assertThat(output.apply("Jacobi")).contains("ranks=" + ranks + " norm=0.0172103046013");
         assertThat(output.apply("Assembly")).contains("nodes=3721 with ");
         // The determinant of |i - j| is (n - 1) 2^(n - 2), up to its sign.
-assertThat(output.apply("Solve")).contains("log_determinant=698.6676 solved=true");
+        assertThat(output.apply("Solve")).contains("log_determinant=698.6676 solved=true");
     }
 
     /** The values come from NumPy's dense arithmetic. */
-@Test
-void theGraphExamplesGiveKnownValues() {
-assertThat(example("PageRank").run().succeeded().out()).isEqualTo("top_node=0 rank=0.08392124\n");
-Launch propagation = example("Propagation", "--launcher", "mpirun").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
-assertThat(propagation.run().succeeded().out()).isEqualTo("nodes=1000 norm=38.13334511\n");
-}
+    @Test
+    void theGraphExamplesGiveKnownValues() {
+        assertThat(example("PageRank").run().succeeded().out()).isEqualTo("top_node=0 rank=0.08392124\n");
+        Launch propagation =
+                example("Propagation", "--launcher", "mpirun").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
+        assertThat(propagation.run().succeeded().out()).isEqualTo("nodes=1000 norm=38.13334511\n");
+    }
 
-@Test
+    @Test
     void aFailingJobAndAWrongNameExitNonZero() {
         Launch starved = example("Multiply", "--launcher", "mpirun")
                 .env("MPIRUN", Launch.Mpi.MPICH.program())

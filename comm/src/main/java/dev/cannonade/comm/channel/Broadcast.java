@@ -14,7 +14,8 @@ public final class Broadcast {
     private Broadcast() {}
 
     /// Starts the broadcast. All `members`, of whom `root` and `rank` are two, call it in the same order.
-    public static Channel.Transfer start(Channel channel, List<Integer> members, int rank, int root, long address, long bytes) {
+    public static Channel.Transfer start(
+            Channel channel, List<Integer> members, int rank, int root, long address, long bytes) {
         List<Integer> others = members.stream().filter(member -> member != root).toList();
         boolean split = bytes >= SPLIT_BYTES && others.size() > 1;
         long piece = Math.ceilDiv(bytes, 256L * Math.max(1, others.size())) * 256;
@@ -23,7 +24,8 @@ public final class Broadcast {
             return new Message(peer, address, bytes).part(start, split ? piece : bytes);
         };
         if (rank == root) {
-            return channel.start(others.stream().map(other -> share.apply(other, other)).toList(), List.of());
+            return channel.start(
+                    others.stream().map(other -> share.apply(other, other)).toList(), List.of());
         }
         Channel.Transfer first = channel.start(List.of(), List.of(share.apply(rank, root)));
         if (!split) {

@@ -27,7 +27,7 @@ public final class ArrayKind<A> {
     }
 
     /// A new array.
-public A create(int length) {
+    public A create(int length) {
         return factory.apply(length);
     }
 

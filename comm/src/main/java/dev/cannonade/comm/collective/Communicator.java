@@ -59,9 +59,11 @@ public final class Communicator {
     }
 
     /// The ranks `first`, `first + stride` and so on, of which this rank is one.
-public Communicator line(int first, int stride, int count) { return subset(IntStream.range(0, count).map(place -> first + place * stride), (rank - first) / stride); }
+    public Communicator line(int first, int stride, int count) {
+        return subset(IntStream.range(0, count).map(place -> first + place * stride), (rank - first) / stride);
+    }
 
-private Communicator subset(IntStream ranks, int mine) {
+    private Communicator subset(IntStream ranks, int mine) {
         return new Communicator(group, ranks.map(r -> members[r]).toArray(), mine, bytesSent);
     }
 
@@ -221,16 +223,18 @@ private Communicator subset(IntStream ranks, int mine) {
 
     /// Sends `message` to the rank `distance` ahead, and returns that of the rank as far behind.
     public <A> A shift(ArrayKind<A> kind, A message, int distance) {
-int to = (rank + distance) % size();
-int from = Math.floorMod(rank - distance, size());
-int[] length = new int[1];
-exchange(Map.of(to, MemorySegment.ofArray(new int[] {kind.length(message)})), Map.of(from, MemorySegment.ofArray(length)));
-A arrived = kind.create(length[0]);
-exchange(Map.of(to, kind.view(message)), Map.of(from, kind.view(arrived)));
-return arrived;
-}
+        int to = (rank + distance) % size();
+        int from = Math.floorMod(rank - distance, size());
+        int[] length = new int[1];
+        exchange(
+                Map.of(to, MemorySegment.ofArray(new int[] {kind.length(message)})),
+                Map.of(from, MemorySegment.ofArray(length)));
+        A arrived = kind.create(length[0]);
+        exchange(Map.of(to, kind.view(message)), Map.of(from, kind.view(arrived)));
+        return arrived;
+    }
 
-private Pending send(MemorySegment data, int to) {
+    private Pending send(MemorySegment data, int to) {
         bytesSent.accept(data.byteSize());
         return group.send(Lane.CONTROL, data, members[to]);
     }

@@ -39,7 +39,8 @@ record HostDelivery(Communicator all, Plan plan) {
         for (int hop = 1; hop < ranks; hop *= 2) {
             int bit = hop;
             Predicate<Parcel> leaves = parcel -> (Math.floorMod(parcel.target() - rank, ranks) & bit) != 0;
-            byte[] arrived = all.shift(ArrayKind.BYTES, wrap(held.stream().filter(leaves).toList()), hop);
+            byte[] arrived =
+                    all.shift(ArrayKind.BYTES, wrap(held.stream().filter(leaves).toList()), hop);
             held = Stream.concat(held.stream().filter(leaves.negate()), unwrap(arrived).stream())
                     .toList();
         }

@@ -68,4 +68,3 @@ record CpuVectorKernels(Workers workers) implements VectorKernels {
                         .reduce(0, Double::sum));
     }
 }
- 

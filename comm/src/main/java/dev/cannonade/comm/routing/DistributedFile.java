@@ -15,7 +15,6 @@ import java.util.function.Predicate;
 
 /// A matrix file that rank 0 reads, and whose entries go to their owners as they are read.
 public final class DistributedFile {
-    
 
     private final Operation operation;
     private final Optional<EntryReader> reader;
@@ -41,8 +40,13 @@ public final class DistributedFile {
 
     /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
     public void scatter(IntBinaryOperator owner, EntryRouting.Sink sink) {
-EntryRouting.route(operation, batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES), owner, header.complex(), sink);
-}
+        EntryRouting.route(
+                operation,
+                batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES),
+                owner,
+                header.complex(),
+                sink);
+    }
 
     /// Writes a Matrix Market file on rank 0, and puts it in place only if every rank succeeds. Collective.
     ///
@@ -55,12 +59,17 @@ EntryRouting.route(operation, batch -> reader.isPresent() && reader.get().read(b
                 operation.obtain(() -> operation.all().rank() == 0
                         ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, rows, cols, entries)))
                         : Optional.empty());
-        
+
         // One rank at a time, so that rank 0 never holds more than a round.
         for (int turn = 0; turn < operation.all().size(); turn++) {
             boolean mine = turn == operation.all().rank();
-            EntryRouting.route(operation, batch -> mine && next.test(batch), (_, _) -> 0, false, (row, col, value, _) -> writer.orElseThrow().write(row, col, value));
-}
-operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
+            EntryRouting.route(
+                    operation,
+                    batch -> mine && next.test(batch),
+                    (_, _) -> 0,
+                    false,
+                    (row, col, value, _) -> writer.orElseThrow().write(row, col, value));
+        }
+        operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
     }
 }

@@ -26,87 +26,131 @@ import java.util.stream.Collectors;
 /// @param nodeIds for an edge list, the id of each row and column; otherwise empty
 public record ParallelFile(int rows, int cols, List<Entries> entries, long[] nodeIds) {
     /// A part is large enough to pay for opening the file, and small enough to share the work evenly.
-private static final long PART_BYTES = 4 << 20;
+    private static final long PART_BYTES = 4 << 20;
 
-private record Part(List<Entries> entries, long[] largeIds, TextReader.Tally tally) {}
+    private record Part(List<Entries> entries, long[] largeIds, TextReader.Tally tally) {}
 
     /// Reads a file. Only rank 0 needs to see it. Collective.
-public static ParallelFile read(Operation operation, Workers workers, Path file) { return read(operation, workers, file, PART_BYTES); }
+    public static ParallelFile read(Operation operation, Workers workers, Path file) {
+        return read(operation, workers, file, PART_BYTES);
+    }
 
     /// The same, in parts of this size.
-public static ParallelFile read(Operation operation, Workers workers, Path file, long partBytes) {
-Communicator all = operation.all();
-Optional<TextReader> first = operation.obtain(() -> all.rank() == 0 ? Optional.of(operation.scope().own(openReal(file))) : Optional.empty());
-int[] head = all.broadcast(ArrayKind.INTS, first.map(reader -> new int[] {reader.header().rows(), reader.header().cols(), reader.ids().isPresent() ? 1 : 0}).orElse(new int[0]), 0);
-List<Part> parts = inParts(operation, workers, file, partBytes).orElseGet(() -> List.of(dealt(operation, first)));
-List<Entries> entries = parts.stream().flatMap(part -> part.entries().stream()).collect(Collectors.toCollection(ArrayList::new));
-if (head[2] == 0) { return new ParallelFile(head[0], head[1], entries, new long[0]); }
-long[] ids = allIds(operation, operation.obtain(() -> NodeNumbers.distinct(entries, parts.stream().map(Part::largeIds).toList())));
-operation.attempt(() -> {
-NodeNumbers numbers = new NodeNumbers(ids);
-workers.forEach(parts.size(), (_, from, to) -> parts.subList(from, to).forEach(part -> numbers.renumber(part.entries(), part.largeIds())));
-});
-return new ParallelFile(ids.length, ids.length, entries, ids);
-}
+    public static ParallelFile read(Operation operation, Workers workers, Path file, long partBytes) {
+        Communicator all = operation.all();
+        Optional<TextReader> first = operation.obtain(
+                () -> all.rank() == 0 ? Optional.of(operation.scope().own(openReal(file))) : Optional.empty());
+        int[] head = all.broadcast(
+                ArrayKind.INTS,
+                first.map(reader -> new int[] {
+                            reader.header().rows(),
+                            reader.header().cols(),
+                            reader.ids().isPresent() ? 1 : 0
+                        })
+                        .orElse(new int[0]),
+                0);
+        List<Part> parts =
+                inParts(operation, workers, file, partBytes).orElseGet(() -> List.of(dealt(operation, first)));
+        List<Entries> entries = parts.stream()
+                .flatMap(part -> part.entries().stream())
+                .collect(Collectors.toCollection(ArrayList::new));
+        if (head[2] == 0) {
+            return new ParallelFile(head[0], head[1], entries, new long[0]);
+        }
+        long[] ids = allIds(
+                operation,
+                operation.obtain(() -> NodeNumbers.distinct(
+                        entries, parts.stream().map(Part::largeIds).toList())));
+        operation.attempt(() -> {
+            NodeNumbers numbers = new NodeNumbers(ids);
+            workers.forEach(
+                    parts.size(),
+                    (_, from, to) ->
+                            parts.subList(from, to).forEach(part -> numbers.renumber(part.entries(), part.largeIds())));
+        });
+        return new ParallelFile(ids.length, ids.length, entries, ids);
+    }
 
-private static TextReader openReal(Path file) {
-TextReader reader = TextReader.open(file);
-if (reader.header().complex()) {
-reader.close();
-throw new InvalidInputException(file + " holds complex numbers, but real ones are needed");
-}
-return reader;
-}
+    private static TextReader openReal(Path file) {
+        TextReader reader = TextReader.open(file);
+        if (reader.header().complex()) {
+            reader.close();
+            throw new InvalidInputException(file + " holds complex numbers, but real ones are needed");
+        }
+        return reader;
+    }
 
-private static Optional<List<Part>> inParts(Operation operation, Workers workers, Path file, long partBytes) {
-Communicator all = operation.all();
+    private static Optional<List<Part>> inParts(Operation operation, Workers workers, Path file, long partBytes) {
+        Communicator all = operation.all();
         // A node's own file of that name is another file.
-long bytes = TextReader.seekableBytes(file);
-long changed = bytes == 0 ? 0 : file.toFile().lastModified();
-long[] highest = all.allReduce(new long[] {bytes, -bytes, changed, -changed}, Reduction.MAX);
-if (highest[0] != -highest[1] || highest[2] != -highest[3] || bytes <= partBytes) { return Optional.empty(); }
-int each = (int) Math.ceilDiv(bytes, partBytes * all.size());
-long length = Math.ceilDiv(bytes, (long) each * all.size());
-List<Part> parts = operation.obtain(() -> parse(workers, file, (long) all.rank() * each * length, length, each));
-long[] sums = all.allReduce(new long[] {each - parts.size(), parts.stream().mapToLong(part -> part.tally().surplus()).sum(),
-parts.stream().filter(part -> part.tally().lower()).count(), parts.stream().filter(part -> part.tally().upper()).count()}, Reduction.SUM);
-return sums[0] == 0 && sums[1] == 0 && Math.min(sums[2], sums[3]) == 0 ? Optional.of(parts) : Optional.empty();
-}
+        long bytes = TextReader.seekableBytes(file);
+        long changed = bytes == 0 ? 0 : file.toFile().lastModified();
+        long[] highest = all.allReduce(new long[] {bytes, -bytes, changed, -changed}, Reduction.MAX);
+        if (highest[0] != -highest[1] || highest[2] != -highest[3] || bytes <= partBytes) {
+            return Optional.empty();
+        }
+        int each = (int) Math.ceilDiv(bytes, partBytes * all.size());
+        long length = Math.ceilDiv(bytes, (long) each * all.size());
+        List<Part> parts =
+                operation.obtain(() -> parse(workers, file, (long) all.rank() * each * length, length, each));
+        long[] sums = all.allReduce(
+                new long[] {
+                    each - parts.size(),
+                    parts.stream().mapToLong(part -> part.tally().surplus()).sum(),
+                    parts.stream().filter(part -> part.tally().lower()).count(),
+                    parts.stream().filter(part -> part.tally().upper()).count()
+                },
+                Reduction.SUM);
+        return sums[0] == 0 && sums[1] == 0 && Math.min(sums[2], sums[3]) == 0 ? Optional.of(parts) : Optional.empty();
+    }
 
     /// The `count` parts from `start` on, or none if one is wrong.
-private static List<Part> parse(Workers workers, Path file, long start, long length, int count) {
-try (TextReader whole = TextReader.open(file)) {
-Part[] parts = new Part[whole.hasIndependentLines() ? count : 0];
-workers.forEach(parts.length, (_, from, to) -> {
-for (int part = from; part < to; part++) {
-try (TextReader reader = whole.part(file, start + part * length, start + (part + 1) * length)) {
-parts[part] = new Part(reader.readAll(), largeIds(reader), reader.tally());
-}
-}
-});
-return List.of(parts);
-} catch (InvalidInputException withoutItsLine) {
-return List.of();
-}
-}
+    private static List<Part> parse(Workers workers, Path file, long start, long length, int count) {
+        try (TextReader whole = TextReader.open(file)) {
+            Part[] parts = new Part[whole.hasIndependentLines() ? count : 0];
+            workers.forEach(parts.length, (_, from, to) -> {
+                for (int part = from; part < to; part++) {
+                    try (TextReader reader = whole.part(file, start + part * length, start + (part + 1) * length)) {
+                        parts[part] = new Part(reader.readAll(), largeIds(reader), reader.tally());
+                    }
+                }
+            });
+            return List.of(parts);
+        } catch (InvalidInputException withoutItsLine) {
+            return List.of();
+        }
+    }
 
-private static long[] largeIds(TextReader reader) { return reader.ids().map(NodeCodes::largeIds).orElse(new long[0]); }
+    private static long[] largeIds(TextReader reader) {
+        return reader.ids().map(NodeCodes::largeIds).orElse(new long[0]);
+    }
 
-private static Part dealt(Operation operation, Optional<TextReader> reader) {
-int ranks = operation.all().size();
-int[] dealt = {0};
-List<Entries> mine = EntryRouting.collect(operation, batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES), (_, _) -> (dealt[0]++ >>> 10) % ranks);
-return new Part(mine, operation.all().broadcast(ArrayKind.LONGS, reader.map(ParallelFile::largeIds).orElse(new long[0]), 0), new TextReader.Tally(0, false, false));
-}
+    private static Part dealt(Operation operation, Optional<TextReader> reader) {
+        int ranks = operation.all().size();
+        int[] dealt = {0};
+        List<Entries> mine = EntryRouting.collect(
+                operation,
+                batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES),
+                (_, _) -> (dealt[0]++ >>> 10) % ranks);
+        return new Part(
+                mine,
+                operation
+                        .all()
+                        .broadcast(
+                                ArrayKind.LONGS,
+                                reader.map(ParallelFile::largeIds).orElse(new long[0]),
+                                0),
+                new TextReader.Tally(0, false, false));
+    }
 
     /// The union of the ranks' ids. The ranks that each has heard of double in every round.
-private static long[] allIds(Operation operation, long[] own) {
-long[] ids = own;
-for (int distance = 1; distance < operation.all().size(); distance *= 2) {
-long[] known = ids;
-long[] heard = operation.all().shift(ArrayKind.LONGS, known, distance);
-ids = operation.obtain(() -> NodeNumbers.union(known, heard));
-}
-return ids;
-}
+    private static long[] allIds(Operation operation, long[] own) {
+        long[] ids = own;
+        for (int distance = 1; distance < operation.all().size(); distance *= 2) {
+            long[] known = ids;
+            long[] heard = operation.all().shift(ArrayKind.LONGS, known, distance);
+            ids = operation.obtain(() -> NodeNumbers.union(known, heard));
+        }
+        return ids;
+    }
 }

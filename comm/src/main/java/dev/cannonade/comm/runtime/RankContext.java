@@ -147,7 +147,9 @@ public final class RankContext implements Context {
     }
 
     /// Starts a step that ends when it is closed.
-public Timers.Step start(String step) { return timers.start(step); }
+    public Timers.Step start(String step) {
+        return timers.start(step);
+    }
 
     /// Counts flops for the steps that are running.
     public void countFlops(long flops) {

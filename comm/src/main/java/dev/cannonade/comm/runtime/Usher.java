@@ -134,7 +134,7 @@ record Usher(Operation operation, ContextOptions options) {
         List<Seat> node = seating.of(seating.neighbours(rank)).seats();
         long hostBudget = (long) (HOST_SHARE * Machine.memoryBytes() / node.size());
         int threads = options.threadCount().orElseGet(() -> Placement.threads(node, seating.localRank(rank)));
-if (seating.gpus().isEmpty()) {
+        if (seating.gpus().isEmpty()) {
             return new CpuDevice(threads, options.budget().orElse(hostBudget));
         }
         OptionalLong budget = options.budget().map(OptionalLong::of).orElse(OptionalLong.empty());

@@ -25,48 +25,71 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(120)
 class ParallelFileTest {
-@TempDir Path folder;
+    @TempDir
+    Path folder;
 
-/** The sorted entries and ids, or the error. */
-private static String outcome(Path file, int ranks, long partBytes) {
-Set<String> outcomes = ConcurrentHashMap.newKeySet();
-Context.builder().device(DeviceKind.CPU).threads(2).run(ranks, context -> {
-RankContext inside = RankContext.of(context);
-try {
-outcomes.add(inside.collective("read", operation -> {
-operation.check(() -> {});
-ParallelFile read = ParallelFile.read(operation, inside.hardware().workers(), file, partBytes);
-String mine = read.entries().stream().flatMap(list -> IntStream.range(0, list.size()).mapToObj(e -> list.row(e) + "," + list.col(e) + "=" + list.real(e))).collect(Collectors.joining("\n"));
-return read.rows() + " " + Arrays.toString(read.nodeIds()) + " " + operation.all().allGather(mine).stream().flatMap(String::lines).sorted().toList();
-}));
-} catch (InvalidInputException e) {
-outcomes.add(e.getMessage());
-}
-});
-assertThat(outcomes).hasSize(1);
-return outcomes.iterator().next();
-}
+    /** The sorted entries and ids, or the error. */
+    private static String outcome(Path file, int ranks, long partBytes) {
+        Set<String> outcomes = ConcurrentHashMap.newKeySet();
+        Context.builder().device(DeviceKind.CPU).threads(2).run(ranks, context -> {
+            RankContext inside = RankContext.of(context);
+            try {
+                outcomes.add(inside.collective("read", operation -> {
+                    operation.check(() -> {});
+                    ParallelFile read =
+                            ParallelFile.read(operation, inside.hardware().workers(), file, partBytes);
+                    String mine = read.entries().stream()
+                            .flatMap(list -> IntStream.range(0, list.size())
+                                    .mapToObj(e -> list.row(e) + "," + list.col(e) + "=" + list.real(e)))
+                            .collect(Collectors.joining("\n"));
+                    return read.rows() + " " + Arrays.toString(read.nodeIds()) + " "
+                            + operation.all().allGather(mine).stream()
+                                    .flatMap(String::lines)
+                                    .sorted()
+                                    .toList();
+                }));
+            } catch (InvalidInputException e) {
+                outcomes.add(e.getMessage());
+            }
+        });
+        assertThat(outcomes).hasSize(1);
+        return outcomes.iterator().next();
+    }
 
-@Test
-void everyCaseReadsTheSameInPartsOfAnySize() {
-Random random = new Random(1);
-for (Map<String, String> row : Environment.table(Environment.data("cases/cases.tsv"))) {
-Path file = Environment.data("cases/" + row.get("file"));
-assertThat(outcome(file, 1 + random.nextInt(4), 12 + random.nextInt(80))).as(row.get("file")).isEqualTo(outcome(file, 1, Long.MAX_VALUE));
-}
-}
+    @Test
+    void everyCaseReadsTheSameInPartsOfAnySize() {
+        Random random = new Random(1);
+        for (Map<String, String> row : Environment.table(Environment.data("cases/cases.tsv"))) {
+            Path file = Environment.data("cases/" + row.get("file"));
+            assertThat(outcome(file, 1 + random.nextInt(4), 12 + random.nextInt(80)))
+                    .as(row.get("file"))
+                    .isEqualTo(outcome(file, 1, Long.MAX_VALUE));
+        }
+    }
 
-@Test
-void aLongListIsSharedAndItsErrorKeepsItsLine() throws IOException {
-String edges = IntStream.range(0, 500).mapToObj(e -> e * 3 + ";" + (e * 7L << 24) + ";0.5\r\n").collect(Collectors.joining("", "\ufeff\"from\";\"to\";w\r\n", ""));
-Path file = Files.writeString(folder.resolve("edges.csv"), edges);
-assertThat(outcome(file, 3, 500)).startsWith("999 [0, 3, 6").isEqualTo(outcome(file, 2, Long.MAX_VALUE));
-Context.builder().device(DeviceKind.CPU).run(3, context -> RankContext.of(context).perform("read", operation -> {
-operation.check(() -> {});
-List<Entries> mine = ParallelFile.read(operation, RankContext.of(context).hardware().workers(), file, 500).entries();
-assertThat(mine.stream().mapToInt(Entries::size).sum()).isBetween(140, 200);
-}));
-assertThat(outcome(Files.writeString(file, edges + "1;;2;3\n"), 3, 500)).contains("line 502: a field is empty");
-assertThat(outcome(Files.writeString(file, "1 2 0,5\n"), 1, 500)).contains("line 1", "decimal comma");
-}
+    @Test
+    void aLongListIsSharedAndItsErrorKeepsItsLine() throws IOException {
+        String edges = IntStream.range(0, 500)
+                .mapToObj(e -> e * 3 + ";" + (e * 7L << 24) + ";0.5\r\n")
+                .collect(Collectors.joining("", "\ufeff\"from\";\"to\";w\r\n", ""));
+        Path file = Files.writeString(folder.resolve("edges.csv"), edges);
+        assertThat(outcome(file, 3, 500)).startsWith("999 [0, 3, 6").isEqualTo(outcome(file, 2, Long.MAX_VALUE));
+        Context.builder()
+                .device(DeviceKind.CPU)
+                .run(
+                        3,
+                        context -> RankContext.of(context).perform("read", operation -> {
+                            operation.check(() -> {});
+                            List<Entries> mine = ParallelFile.read(
+                                            operation,
+                                            RankContext.of(context).hardware().workers(),
+                                            file,
+                                            500)
+                                    .entries();
+                            assertThat(mine.stream().mapToInt(Entries::size).sum())
+                                    .isBetween(140, 200);
+                        }));
+        assertThat(outcome(Files.writeString(file, edges + "1;;2;3\n"), 3, 500)).contains("line 502: a field is empty");
+        assertThat(outcome(Files.writeString(file, "1 2 0,5\n"), 1, 500)).contains("line 1", "decimal comma");
+    }
 }

@@ -26,7 +26,7 @@ public sealed interface Device extends AutoCloseable permits CpuDevice, CudaDevi
     MemoryPool pinnedMemory();
 
     /// This rank's threads. On a GPU they do host work, such as parsing.
-Workers workers();
+    Workers workers();
 
     /// The queue of all kernels.
     Queue compute();
@@ -68,4 +68,3 @@ Workers workers();
     @Override
     void close();
 }
- 

@@ -30,7 +30,7 @@ public final class Workers implements AutoCloseable {
     }
 
     /// Makes a team of `count`. Its threads start with the first loop.
-public Workers(int count) {
+    public Workers(int count) {
         this.count = count;
     }
 
@@ -66,8 +66,11 @@ public Workers(int count) {
     private synchronized void share(Runnable own, int items, Body body) {
         while (helpers.size() < count - 1) {
             int worker = helpers.size() + 1;
-            helpers.add(Thread.ofPlatform().daemon().name("cannonade-worker-" + worker).unstarted(() -> serve(worker)));
-helpers.getLast().start();
+            helpers.add(Thread.ofPlatform()
+                    .daemon()
+                    .name("cannonade-worker-" + worker)
+                    .unstarted(() -> serve(worker)));
+            helpers.getLast().start();
         }
         Loop loop = new Loop(items, Math.max(1, items / (count * 64)), body);
         current = loop;
@@ -159,4 +162,3 @@ helpers.getLast().start();
         }
     }
 }
- 

@@ -32,23 +32,27 @@ public final class Entries {
     }
 
     /// The last of `lists`, after adding one if that holds a batch.
-public static Entries lastWithRoom(List<Entries> lists) {
-if (lists.isEmpty() || lists.getLast().size >= EntryReader.BATCH_ENTRIES) { lists.add(new Entries()); }
-return lists.getLast();
-}
+    public static Entries lastWithRoom(List<Entries> lists) {
+        if (lists.isEmpty() || lists.getLast().size >= EntryReader.BATCH_ENTRIES) {
+            lists.add(new Entries());
+        }
+        return lists.getLast();
+    }
 
     /// Replaces each row and column index.
-public void renumber(IntUnaryOperator row, IntUnaryOperator col) {
-for (int entry = 0; entry < size; entry++) {
-rows[entry] = row.applyAsInt(rows[entry]);
-cols[entry] = col.applyAsInt(cols[entry]);
-}
-}
+    public void renumber(IntUnaryOperator row, IntUnaryOperator col) {
+        for (int entry = 0; entry < size; entry++) {
+            rows[entry] = row.applyAsInt(rows[entry]);
+            cols[entry] = col.applyAsInt(cols[entry]);
+        }
+    }
 
     /// Appends all of another list.
-public void addAll(Entries other) {
-for (int entry = 0; entry < other.size; entry++) { add(other.rows[entry], other.cols[entry], other.real[entry], other.imaginary(entry)); }
-}
+    public void addAll(Entries other) {
+        for (int entry = 0; entry < other.size; entry++) {
+            add(other.rows[entry], other.cols[entry], other.real[entry], other.imaginary(entry));
+        }
+    }
 
     /// Forgets the entries, and keeps the room.
     public void clear() {

@@ -20,24 +20,39 @@ import java.util.stream.Stream;
 /// @param ranksByColumn whether ranks fill the grid column by column
 /// @param threshold the residual under which a run passes; 0 or less turns the check off
 /// @param variants the choices of algorithm, which change speed and rounding alone
-public record HplInput(String outputFile, int outputDevice, List<Integer> orders, List<Integer> blockSizes, boolean ranksByColumn,
-        List<Integer> gridRows, List<Integer> gridCols, double threshold, Variants variants) {
+public record HplInput(
+        String outputFile,
+        int outputDevice,
+        List<Integer> orders,
+        List<Integer> blockSizes,
+        boolean ranksByColumn,
+        List<Integer> gridRows,
+        List<Integer> gridCols,
+        double threshold,
+        Variants variants) {
     /// The device number of standard output.
     public static final int STDOUT = 6;
     /// The device number of standard error.
     public static final int STDERR = 7;
 
     /// The 31 lines must lie within this many bytes.
-private static final int MAX_BYTES = 1 << 20;
+    private static final int MAX_BYTES = 1 << 20;
 
-private static final int MAX_COUNT = 20;
+    private static final int MAX_COUNT = 20;
 
     /// Lines 14 to 25, which multiply the runs.
-public record Variants(List<Integer> panelFactorisations, List<Integer> stopWidths, List<Integer> divisions, List<Integer> recursiveFactorisations, List<Integer> broadcasts, List<Integer> depths) {
+    public record Variants(
+            List<Integer> panelFactorisations,
+            List<Integer> stopWidths,
+            List<Integer> divisions,
+            List<Integer> recursiveFactorisations,
+            List<Integer> broadcasts,
+            List<Integer> depths) {
         /// How many runs each problem gets.
         public long combinations() {
             return Stream.of(panelFactorisations, stopWidths, divisions, recursiveFactorisations, broadcasts, depths)
-                    .mapToLong(List::size).reduce(1, (a, b) -> a * b);
+                    .mapToLong(List::size)
+                    .reduce(1, (a, b) -> a * b);
         }
     }
 
@@ -47,24 +62,34 @@ public record Variants(List<Integer> panelFactorisations, List<Integer> stopWidt
     }
 
     /// One run, printed on standard output.
-public static HplInput of(int order, int blockSize, int gridRows, int gridCols) {
-Variants own = new Variants(List.of(2), List.of(1), List.of(2), List.of(2), List.of(4), List.of(1));
-return new HplInput("", STDOUT, List.of(order), List.of(blockSize), false, List.of(gridRows), List.of(gridCols), 16, own);
-}
+    public static HplInput of(int order, int blockSize, int gridRows, int gridCols) {
+        Variants own = new Variants(List.of(2), List.of(1), List.of(2), List.of(2), List.of(4), List.of(1));
+        return new HplInput(
+                "", STDOUT, List.of(order), List.of(blockSize), false, List.of(gridRows), List.of(gridCols), 16, own);
+    }
 
     /// HPL's code for each variant of a problem, such as `WR11C2R4`, in the order in which HPL runs them.
-public Stream<String> variantCodes() {
-IntFunction<String> form = code -> "LCR".substring(code, code + 1);
-return variants.depths.stream().map(depth -> (ranksByColumn ? "WC" : "WR") + depth)
-.flatMap(code -> variants.broadcasts.stream().map(broadcast -> code + broadcast))
-.flatMap(code -> variants.recursiveFactorisations.stream().map(recursive -> code + form.apply(recursive)))
-.flatMap(code -> variants.panelFactorisations.stream().flatMap(panel -> variants.stopWidths.stream().flatMap(stop -> variants.divisions.stream().map(parts -> code + parts + form.apply(panel) + stop))));
-}
+    public Stream<String> variantCodes() {
+        IntFunction<String> form = code -> "LCR".substring(code, code + 1);
+        return variants.depths.stream()
+                .map(depth -> (ranksByColumn ? "WC" : "WR") + depth)
+                .flatMap(code -> variants.broadcasts.stream().map(broadcast -> code + broadcast))
+                .flatMap(code ->
+                        variants.recursiveFactorisations.stream().map(recursive -> code + form.apply(recursive)))
+                .flatMap(code -> variants.panelFactorisations.stream()
+                        .flatMap(panel -> variants.stopWidths.stream()
+                                .flatMap(stop -> variants.divisions.stream()
+                                        .map(parts -> code + parts + form.apply(panel) + stop))));
+    }
 
     /// As much of a file as can matter, for one rank to send to the others.
-public static byte[] head(Path file) {
-try (InputStream in = Files.newInputStream(file)) { return in.readNBytes(MAX_BYTES); } catch (IOException e) { throw FileErrors.reading(file, e); }
-}
+    public static byte[] head(Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            return in.readNBytes(MAX_BYTES);
+        } catch (IOException e) {
+            throw FileErrors.reading(file, e);
+        }
+    }
 
     /// Reads `text`; `name` stands in errors.
     public static HplInput read(String name, InputStream text) {
@@ -88,9 +113,11 @@ try (InputStream in = Files.newInputStream(file)) { return in.readNBytes(MAX_BYT
             List<Integer> rows = values("P", grids, 1);
             List<Integer> cols = values("Q", grids, 1);
             for (int grid = 0; grid < grids; grid++) {
-if ((long) rows.get(grid) * cols.get(grid) > Integer.MAX_VALUE) { throw lines.error("no job has %d x %d ranks".formatted(rows.get(grid), cols.get(grid))); }
-}
-advance("threshold");
+                if ((long) rows.get(grid) * cols.get(grid) > Integer.MAX_VALUE) {
+                    throw lines.error("no job has %d x %d ranks".formatted(rows.get(grid), cols.get(grid)));
+                }
+            }
+            advance("threshold");
             double threshold = lines.real(0);
             if (!Double.isFinite(threshold)) {
                 throw lines.error("the threshold must be a finite number, such as 16.0");
@@ -105,15 +132,17 @@ advance("threshold");
             List<Integer> recursive = codes("RFACT", 2, 2);
             List<Integer> broadcasts = codes("BCAST", 5, 1);
             List<Integer> depths = list("DEPTH", 0);
-            Stream.of("SWAP", "swap threshold", "L1 form", "U form", "EQUIL", "ALIGN").forEachOrdered(this::single);
-return new Variants(panel, stops, divisions, recursive, broadcasts, depths);
-}
+            Stream.of("SWAP", "swap threshold", "L1 form", "U form", "EQUIL", "ALIGN")
+                    .forEachOrdered(this::single);
+            return new Variants(panel, stops, divisions, recursive, broadcasts, depths);
+        }
 
         /// Blank lines carry nothing, so they cannot be taken for a value.
         private void advance(String what) {
             do {
                 if (!lines.next()) {
-                    throw lines.fileError("the file ends after line %d, before the %s line; HPL.dat has 31 lines".formatted(lines.line(), what));
+                    throw lines.fileError("the file ends after line %d, before the %s line; HPL.dat has 31 lines"
+                            .formatted(lines.line(), what));
                 }
             } while (lines.fields() == 0);
         }
@@ -126,7 +155,8 @@ return new Variants(panel, stops, divisions, recursive, broadcasts, depths);
         private int count(String what) {
             int count = single("count of " + what);
             if (count < 1 || count > MAX_COUNT) {
-                throw lines.error("the count of %s is %d, but it must be from 1 to %d".formatted(what, count, MAX_COUNT));
+                throw lines.error(
+                        "the count of %s is %d, but it must be from 1 to %d".formatted(what, count, MAX_COUNT));
             }
             return count;
         }
@@ -136,7 +166,9 @@ return new Variants(panel, stops, divisions, recursive, broadcasts, depths);
         }
 
         private List<Integer> codes(String what, int highest, int otherwise) {
-            return list(what, Integer.MIN_VALUE).stream().map(code -> known(code, highest, otherwise)).toList();
+            return list(what, Integer.MIN_VALUE).stream()
+                    .map(code -> known(code, highest, otherwise))
+                    .toList();
         }
 
         private static int known(int code, int highest, int otherwise) {
@@ -164,7 +196,8 @@ return new Variants(panel, stops, divisions, recursive, broadcasts, depths);
             int start = text[0] == '-' || text[0] == '+' ? 1 : 0;
             long value = start == text.length ? -1 : Numbers.parseWhole(text, start, text.length);
             if (value < 0 || value > Integer.MAX_VALUE) {
-                throw lines.error("%s is %s, not a whole number up to %d".formatted(what, lines.quoted(field), Integer.MAX_VALUE));
+                throw lines.error("%s is %s, not a whole number up to %d"
+                        .formatted(what, lines.quoted(field), Integer.MAX_VALUE));
             }
             return (int) (text[0] == '-' ? -value : value);
         }

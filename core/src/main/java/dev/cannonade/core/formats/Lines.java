@@ -22,12 +22,12 @@ public final class Lines implements AutoCloseable {
     private static final int QUOTED_CHARS = 40;
 
     // What a byte is to the splitter. The last starts a no-break space in UTF-8, among other things.
-private static final byte TEXT = 0;
-private static final byte BLANK = 1;
-private static final byte END = 2;
-private static final byte BLANK_IF_BEFORE_A0 = 3;
+    private static final byte TEXT = 0;
+    private static final byte BLANK = 1;
+    private static final byte END = 2;
+    private static final byte BLANK_IF_BEFORE_A0 = 3;
 
-private final byte[] kinds = new byte[256];
+    private final byte[] kinds = new byte[256];
 
     private final String name;
     private final InputStream in;
@@ -36,8 +36,8 @@ private final byte[] kinds = new byte[256];
     private int position;
     private int limit;
     private int fields;
-private int lineStart;
-private byte separator;
+    private int lineStart;
+    private byte separator;
     private long line;
     private boolean ended;
     private boolean afterCarriageReturn;
@@ -45,10 +45,10 @@ private byte separator;
     private Lines(String name, InputStream in) {
         this.name = name;
         this.in = in;
-IntStream.of(' ', '\t', '\f', 0xa0).forEach(blank -> kinds[blank] = BLANK);
-kinds['\n'] = END;
-kinds['\r'] = END;
-kinds[0xc2] = BLANK_IF_BEFORE_A0;
+        IntStream.of(' ', '\t', '\f', 0xa0).forEach(blank -> kinds[blank] = BLANK);
+        kinds['\n'] = END;
+        kinds['\r'] = END;
+        kinds[0xc2] = BLANK_IF_BEFORE_A0;
     }
 
     /// Opens a file.
@@ -72,38 +72,49 @@ kinds[0xc2] = BLANK_IF_BEFORE_A0;
     }
 
     /// Reads the lines of a plain file that start in the bytes `from` to `to - 1`. Errors count lines from there.
-static Lines open(Path file, long from, long to) {
-try { InputStream range = LineRange.open(file, from, to);
-return from == 0 ? open(file.toString(), range) : new Lines(file.toString(), range); } catch (IOException e) { throw FileErrors.reading(file, e); }
-}
+    static Lines open(Path file, long from, long to) {
+        try {
+            InputStream range = LineRange.open(file, from, to);
+            return from == 0 ? open(file.toString(), range) : new Lines(file.toString(), range);
+        } catch (IOException e) {
+            throw FileErrors.reading(file, e);
+        }
+    }
 
     /// Makes the current line the next one again.
-void back() {
-position = lineStart;
-afterCarriageReturn = false;
-line--;
-}
+    void back() {
+        position = lineStart;
+        afterCarriageReturn = false;
+        line--;
+    }
 
     /// From the next line on, fields end at this character too, and quotes count as white space. 0 means none.
-void separateAt(byte character) { separator = character;
-if (character != 0) {
-kinds[character] = BLANK;
-kinds['"'] = BLANK;
-}
-}
+    void separateAt(byte character) {
+        separator = character;
+        if (character != 0) {
+            kinds[character] = BLANK;
+            kinds['"'] = BLANK;
+        }
+    }
 
     /// Whether the current line has a field, and is no comment.
-boolean isData() { return fields > 0 && buffer[bounds[0]] != '%' && buffer[bounds[0]] != '#'; }
+    boolean isData() {
+        return fields > 0 && buffer[bounds[0]] != '%' && buffer[bounds[0]] != '#';
+    }
 
     /// Whether a separator stands at the start of the line or right after another, before the first `count` fields.
-boolean hasEmptyField(int count) {
-for (int field = 0; field < count && separator != 0; field++) {
-int separators = 0;
-for (int at = field == 0 ? lineStart : bounds[2 * field - 1]; at < bounds[2 * field]; at++) { separators += buffer[at] == separator ? 1 : 0; }
-if (separators > Math.min(1, field)) { return true; }
-}
-return false;
-}
+    boolean hasEmptyField(int count) {
+        for (int field = 0; field < count && separator != 0; field++) {
+            int separators = 0;
+            for (int at = field == 0 ? lineStart : bounds[2 * field - 1]; at < bounds[2 * field]; at++) {
+                separators += buffer[at] == separator ? 1 : 0;
+            }
+            if (separators > Math.min(1, field)) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     /// Moves to the next line, blank or not. Returns false at the end of the file.
     public boolean next() {
@@ -117,7 +128,7 @@ return false;
             return false;
         }
         line++;
-lineStart = position;
+        lineStart = position;
         int end = split(position, Math.min(limit, position + MAX_LINE_BYTES));
         if (end - position == MAX_LINE_BYTES) {
             throw error("the line is longer than the limit of " + Spelling.bytes(MAX_LINE_BYTES));
@@ -150,30 +161,36 @@ lineStart = position;
     }
 
     /// Finds the fields of the line at `at`, and returns where it ends.
-private int split(int at, int stop) {
-byte[] text = buffer;
-byte[] kinds = this.kinds;
-int found = 0;
-while (at < stop) {
-int kind = kindAt(at, stop);
-if (kind == END) { break; }
-if (kind == BLANK) {
-at++;
-continue;
-}
-if (2 * found == bounds.length) { bounds = Arrays.copyOf(bounds, 2 * bounds.length); }
-bounds[2 * found] = at;
-do { at++; } while (at < stop && (kinds[text[at] & 0xff] == TEXT || kindAt(at, stop) == TEXT));
-bounds[2 * found++ + 1] = at;
-}
-fields = found;
-return at;
-}
+    private int split(int at, int stop) {
+        byte[] text = buffer;
+        byte[] kinds = this.kinds;
+        int found = 0;
+        while (at < stop) {
+            int kind = kindAt(at, stop);
+            if (kind == END) {
+                break;
+            }
+            if (kind == BLANK) {
+                at++;
+                continue;
+            }
+            if (2 * found == bounds.length) {
+                bounds = Arrays.copyOf(bounds, 2 * bounds.length);
+            }
+            bounds[2 * found] = at;
+            do {
+                at++;
+            } while (at < stop && (kinds[text[at] & 0xff] == TEXT || kindAt(at, stop) == TEXT));
+            bounds[2 * found++ + 1] = at;
+        }
+        fields = found;
+        return at;
+    }
 
-private int kindAt(int at, int stop) {
-byte kind = kinds[buffer[at] & 0xff];
-return kind != BLANK_IF_BEFORE_A0 ? kind : at + 1 < stop && buffer[at + 1] == (byte) 0xa0 ? BLANK : TEXT;
-}
+    private int kindAt(int at, int stop) {
+        byte kind = kinds[buffer[at] & 0xff];
+        return kind != BLANK_IF_BEFORE_A0 ? kind : at + 1 < stop && buffer[at + 1] == (byte) 0xa0 ? BLANK : TEXT;
+    }
 
     /// The number of the current line, from 1.
     public long line() {

@@ -17,7 +17,7 @@ final class MatrixMarketReader implements TextReader {
     private long found;
 
     /// A part can check neither the count nor the mirrors. Its tally lets the caller do both.
-private boolean partial;
+    private boolean partial;
 
     // The position of the current entry.
     private int row;
@@ -56,24 +56,31 @@ private boolean partial;
     }
 
     private MatrixMarketReader(MatrixMarketReader whole, Lines lines) {
-this.lines = lines;
-file = whole.file;
-banner = whole.banner;
-header = whole.header;
-declared = 0;
-}
+        this.lines = lines;
+        file = whole.file;
+        banner = whole.banner;
+        header = whole.header;
+        declared = 0;
+    }
 
-@Override public boolean hasIndependentLines() { return !banner.array(); }
+    @Override
+    public boolean hasIndependentLines() {
+        return !banner.array();
+    }
 
-@Override public TextReader part(Lines range, boolean first) {
-MatrixMarketReader part = first ? new MatrixMarketReader(file, range) : new MatrixMarketReader(this, range);
-part.partial = true;
-return part;
-}
+    @Override
+    public TextReader part(Lines range, boolean first) {
+        MatrixMarketReader part = first ? new MatrixMarketReader(file, range) : new MatrixMarketReader(this, range);
+        part.partial = true;
+        return part;
+    }
 
-@Override public Tally tally() { return new Tally(found - declared, seenLower, seenUpper); }
+    @Override
+    public Tally tally() {
+        return new Tally(found - declared, seenLower, seenUpper);
+    }
 
-private int dimension(int field, String what) {
+    private int dimension(int field, String what) {
         long value = lines.wholeNumber(field, what);
         if (value > Integer.MAX_VALUE) {
             throw lines.error("%s %d is above the limit of %d".formatted(what, value, Integer.MAX_VALUE));
@@ -184,7 +191,7 @@ private int dimension(int field, String what) {
         }
         LongIndex earlier = new LongIndex();
         try (Lines text = Lines.open(file)) {
-MatrixMarketReader again = new MatrixMarketReader(file, text);
+            MatrixMarketReader again = new MatrixMarketReader(file, text);
             while (again.found < found - 1 && again.nextPosition()) {
                 earlier.add(LongIndex.pair(again.row, again.col));
             }

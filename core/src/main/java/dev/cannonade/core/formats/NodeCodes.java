@@ -6,12 +6,16 @@ import java.util.stream.IntStream;
 /// negative.
 public final class NodeCodes {
     /// A set of the small ids takes 8 MiB at most.
-static final int SMALL = 1 << 26;
+    static final int SMALL = 1 << 26;
 
-private final LongIndex large = new LongIndex();
+    private final LongIndex large = new LongIndex();
 
-int code(long id) { return id < SMALL ? (int) id : ~large.add(id); }
+    int code(long id) {
+        return id < SMALL ? (int) id : ~large.add(id);
+    }
 
     /// The ids of the codes -1, -2 and so on.
-public long[] largeIds() { return IntStream.range(0, large.size()).mapToLong(large::key).toArray(); }
+    public long[] largeIds() {
+        return IntStream.range(0, large.size()).mapToLong(large::key).toArray();
+    }
 }

@@ -79,7 +79,9 @@ final class Numbers {
             value = scale < 0 ? digits / POWERS_OF_TEN[-scale] : digits * POWERS_OF_TEN[scale];
         } else {
             value = complete ? Decimals.nearest(digits, scale) : Double.NaN;
-if (Double.isNaN(value)) { value = Double.parseDouble(new String(text, start, at - start, ISO_8859_1) + "e" + exponent); }
+            if (Double.isNaN(value)) {
+                value = Double.parseDouble(new String(text, start, at - start, ISO_8859_1) + "e" + exponent);
+            }
         }
         if (Double.isInfinite(value)) {
             throw new NumberFormatException("is too large for a double");

@@ -15,54 +15,63 @@ public interface TextReader extends EntryReader {
     /// @param surplus the entries found, less those declared
     /// @param lower whether a file that stores one triangle has entries under the diagonal
     /// @param upper the same for those above
-record Tally(long surplus, boolean lower, boolean upper) {}
+    record Tally(long surplus, boolean lower, boolean upper) {}
 
     /// Opens a file as Matrix Market if it has that banner or that ending, and otherwise as an edge list.
-static TextReader open(Path file) {
-try (Scope scope = new Scope()) {
-Lines lines = scope.own(Lines.open(file));
-do {
-if (!lines.next()) { throw lines.fileError("the file is empty"); }
-} while (lines.fields() == 0);
-boolean banner = (lines.text(0) + (lines.fields() > 1 ? lines.text(1) : "")).matches("(?i)%+MatrixMarket.*");
-lines.back();
-TextReader reader = banner || file.toString().matches("(?is).*\\.mtx(\\.gz)?") ? new MatrixMarketReader(file, lines) : new EdgeListReader(lines);
-scope.release(lines);
-return reader;
-}
-}
+    static TextReader open(Path file) {
+        try (Scope scope = new Scope()) {
+            Lines lines = scope.own(Lines.open(file));
+            do {
+                if (!lines.next()) {
+                    throw lines.fileError("the file is empty");
+                }
+            } while (lines.fields() == 0);
+            boolean banner =
+                    (lines.text(0) + (lines.fields() > 1 ? lines.text(1) : "")).matches("(?i)%+MatrixMarket.*");
+            lines.back();
+            TextReader reader = banner || file.toString().matches("(?is).*\\.mtx(\\.gz)?")
+                    ? new MatrixMarketReader(file, lines)
+                    : new EdgeListReader(lines);
+            scope.release(lines);
+            return reader;
+        }
+    }
 
     /// The size of a file whose parts can be read, or 0 for a pipe, gzip or UTF-16.
-static long seekableBytes(Path file) {
-if (!Files.isRegularFile(file)) { return 0; }
-try (InputStream in = Files.newInputStream(file)) {
-return Set.of(0x1f, 0xfe, 0xff).contains(in.read()) ? 0 : Files.size(file);
-} catch (IOException unreadableHere) {
-return 0;
-}
-}
+    static long seekableBytes(Path file) {
+        if (!Files.isRegularFile(file)) {
+            return 0;
+        }
+        try (InputStream in = Files.newInputStream(file)) {
+            return Set.of(0x1f, 0xfe, 0xff).contains(in.read()) ? 0 : Files.size(file);
+        } catch (IOException unreadableHere) {
+            return 0;
+        }
+    }
 
     /// Opens the lines of `file`, which this reader has opened too, that start in the bytes `from` to `to - 1`. Its
     /// errors do not know their line.
-default TextReader part(Path file, long from, long to) {
-try (Scope scope = new Scope()) {
-Lines lines = scope.own(Lines.open(file, from, to));
-TextReader part = part(lines, from == 0);
-scope.release(lines);
-return part;
-}
-}
+    default TextReader part(Path file, long from, long to) {
+        try (Scope scope = new Scope()) {
+            Lines lines = scope.own(Lines.open(file, from, to));
+            TextReader part = part(lines, from == 0);
+            scope.release(lines);
+            return part;
+        }
+    }
 
     /// A reader like this one for a range of its lines. The `first` range has the head of the file.
-TextReader part(Lines range, boolean first);
+    TextReader part(Lines range, boolean first);
 
     /// Whether a line means the same wherever it stands.
-boolean hasIndependentLines();
+    boolean hasIndependentLines();
 
     /// What has been read so far.
-Tally tally();
+    Tally tally();
 
     /// For an edge list, what its indices stand for. Then the header has no shape, and the indices are still to be
     /// numbered.
-default Optional<NodeCodes> ids() { return Optional.empty(); }
+    default Optional<NodeCodes> ids() {
+        return Optional.empty();
+    }
 }

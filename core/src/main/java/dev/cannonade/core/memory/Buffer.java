@@ -10,7 +10,7 @@ public final class Buffer implements AutoCloseable {
     private final long address;
     private final long bytes;
     private final long capacity;
- private @Nullable MemorySegment lasting;
+    private @Nullable MemorySegment lasting;
 
     Buffer(MemoryPool pool, long address, long bytes, long capacity) {
         this.pool = pool;

@@ -29,7 +29,7 @@ public final class MemoryPool implements AutoCloseable {
     private final long budget;
     private final Set<Buffer> live = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Set<Buffer> disowned = Collections.newSetFromMap(new IdentityHashMap<>());
- private final NavigableMap<Long, ArrayDeque<Long>> idleByCapacity = new TreeMap<>();
+    private final NavigableMap<Long, ArrayDeque<Long>> idleByCapacity = new TreeMap<>();
     private long usedBytes;
     private long idleBytes;
     private long peakBytes;

@@ -22,16 +22,20 @@ public final class BundledLibraries {
 
     /// The bytes of a resource, from the class path or the module path.
     public static Optional<byte[]> read(String resource) throws IOException {
-        try (InputStream in = Objects.requireNonNull(BundledLibraries.class.getClassLoader()).getResourceAsStream(resource)) {
+        try (InputStream in =
+                Objects.requireNonNull(BundledLibraries.class.getClassLoader()).getResourceAsStream(resource)) {
             if (in != null) {
                 return Optional.of(in.readAllBytes());
             }
         }
         // A jar that holds only libraries is a module that nothing requires, so no class loader knows it.
         Path[] modulePath = Stream.of(System.getProperty("jdk.module.path", "").split(File.pathSeparator, -1))
-                .filter(entry -> !entry.isEmpty()).map(Path::of).toArray(Path[]::new);
+                .filter(entry -> !entry.isEmpty())
+                .map(Path::of)
+                .toArray(Path[]::new);
         for (ModuleReference module : ModuleFinder.of(modulePath).findAll()) {
-            try (ModuleReader reader = module.open(); InputStream in = reader.open(resource).orElse(null)) {
+            try (ModuleReader reader = module.open();
+                    InputStream in = reader.open(resource).orElse(null)) {
                 if (in != null) {
                     return Optional.of(in.readAllBytes());
                 }
@@ -47,7 +51,9 @@ public final class BundledLibraries {
         checksum.update(bytes);
         try {
             // Programs with different versions of a library may share the cache.
-            Path file = Files.createDirectories(Settings.cacheDirectory().resolve("natives").resolve(Long.toHexString(checksum.getValue()))).resolve(name);
+            Path file = Files.createDirectories(
+                            Settings.cacheDirectory().resolve("natives").resolve(Long.toHexString(checksum.getValue())))
+                    .resolve(name);
             if (!Files.isRegularFile(file) || !Arrays.equals(Files.readAllBytes(file), bytes)) {
                 AtomicFile.write(file, bytes);
             }

@@ -22,7 +22,7 @@ public final class LibC {
     private static final MethodHandle MADVISE = bind("madvise", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
     private static final MethodHandle SETENV = bind("setenv", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT);
     private static final MethodHandle UNSETENV = bind("unsetenv", JAVA_INT, ADDRESS);
- private static final MethodHandle DLOPEN = bind("dlopen", ADDRESS, ADDRESS, JAVA_INT);
+    private static final MethodHandle DLOPEN = bind("dlopen", ADDRESS, ADDRESS, JAVA_INT);
     private static final MethodHandle DLSYM = bind("dlsym", ADDRESS, ADDRESS, ADDRESS);
     private static final MethodHandle GETHOSTNAME = bind("gethostname", JAVA_INT, ADDRESS, JAVA_LONG);
 

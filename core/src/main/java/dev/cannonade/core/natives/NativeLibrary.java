@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 public final class NativeLibrary {
     private static final int RTLD_LAZY = 1;
     private static final int RTLD_DEEPBIND = 8;
-private static final int RTLD_GLOBAL = 0x100;
+    private static final int RTLD_GLOBAL = 0x100;
 
     private final String name;
     private final MemorySegment handle;
@@ -44,9 +44,11 @@ private static final int RTLD_GLOBAL = 0x100;
     }
 
     /// Like [#find], and makes the library call its own functions even if the process has another copy of it.
-public static Optional<NativeLibrary> findApart(List<String> candidates) { return find(candidates, RTLD_LAZY | RTLD_DEEPBIND); }
+    public static Optional<NativeLibrary> findApart(List<String> candidates) {
+        return find(candidates, RTLD_LAZY | RTLD_DEEPBIND);
+    }
 
-private static Optional<NativeLibrary> find(List<String> candidates, int flags) {
+    private static Optional<NativeLibrary> find(List<String> candidates, int flags) {
         for (String candidate : candidates) {
             MemorySegment handle = LibC.dlopen(candidate, flags);
             if (handle.address() != 0) {

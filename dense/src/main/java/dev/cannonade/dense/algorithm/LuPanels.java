@@ -18,94 +18,124 @@ import java.util.Arrays;
 /// One rank factors a panel, with one call to LAPACK or cuSOLVER. On several process rows it gathers the panel
 /// first: that costs less than agreeing on each pivot, until the ranks number in the thousands.
 final class LuPanels {
-private final Workplace work;
-private final Share a;
-private final int width;
-private final boolean keepsLower;
+    private final Workplace work;
+    private final Share a;
+    private final int width;
+    private final boolean keepsLower;
 
     /// Panels take turns in these. One holds the pivots, then the top square, then this rank's rows of the panel.
-private final long[] slots = new long[2];
+    private final long[] slots = new long[2];
 
-private int started;
+    private int started;
 
     /// A panel on its way.
     ///
     /// @param top the square of L and U on the diagonal
     /// @param below this rank's rows of L under it
-record Factored(Span columns, long pivots, Tile top, Tile below, Channel.Transfer transfer) {}
+    record Factored(Span columns, long pivots, Tile top, Tile below, Channel.Transfer transfer) {}
 
     /// Makes room for panels of up to `width` columns, until the operation ends.
-LuPanels(Workplace work, Share a, int width, boolean keepsLower) {
-this.keepsLower = keepsLower;
-this.work = work;
-this.a = a;
-this.width = width;
-long bytes = slotBytes(a.layout(), a.rank(), width, a.tile().type());
-Arrays.setAll(slots, _ -> work.operation().scope().own(work.memory().allocate(bytes)).address());
-}
+    LuPanels(Workplace work, Share a, int width, boolean keepsLower) {
+        this.keepsLower = keepsLower;
+        this.work = work;
+        this.a = a;
+        this.width = width;
+        long bytes = slotBytes(a.layout(), a.rank(), width, a.tile().type());
+        Arrays.setAll(
+                slots,
+                _ -> work.operation().scope().own(work.memory().allocate(bytes)).address());
+    }
 
     /// The most memory that the panels take, with cuSOLVER's copy of one.
-static long scratchBytes(Layout layout, int rank, int width, ElementType type) {
-int copies = layout.rows().parts() == 1 ? 1 : 3;
-return 2 * slotBytes(layout, rank, width, type) + (long) copies * layout.rows().length() * width * type.bytes();
-}
+    static long scratchBytes(Layout layout, int rank, int width, ElementType type) {
+        int copies = layout.rows().parts() == 1 ? 1 : 3;
+        return 2 * slotBytes(layout, rank, width, type)
+                + (long) copies * layout.rows().length() * width * type.bytes();
+    }
 
-private static long slotBytes(Layout layout, int rank, int width, ElementType type) {
-return headerBytes(width, type) + (layout.localRows(rank) + 32L) * width * type.bytes();
-}
+    private static long slotBytes(Layout layout, int rank, int width, ElementType type) {
+        return headerBytes(width, type) + (layout.localRows(rank) + 32L) * width * type.bytes();
+    }
 
-private static long headerBytes(int width, ElementType type) { return aligned((long) Integer.BYTES * width) + aligned((long) width * width * type.bytes()); }
+    private static long headerBytes(int width, ElementType type) {
+        return aligned((long) Integer.BYTES * width) + aligned((long) width * width * type.bytes());
+    }
 
-static long aligned(long bytes) { return Math.ceilDiv(bytes, 256) * 256; }
+    static long aligned(long bytes) {
+        return Math.ceilDiv(bytes, 256) * 256;
+    }
 
     /// Factors these columns, which must be up to date, and starts to send them along the process rows. Collective.
-Factored start(Span columns) {
-Share panel = a.rowRange(columns.start(), a.rows()).colRange(columns.start(), columns.end());
-ElementType type = a.tile().type();
-int size = columns.length();
-long slot = slots[started++ % 2];
-long header = headerBytes(size, type);
-Tile top = Tile.packed(slot + aligned((long) Integer.BYTES * size), size, size, false, type);
-Tile stored = panel.tile();
-boolean inSlot = a.layout().cols().parts() > 1 || stored.rowMajor();
-Tile body = inSlot ? Tile.aligned(slot + header, stored.rows(), size, false, type) : stored;
-if (panel.holdsCol(0)) {
-work.context().step("factor panel", () -> factor(panel, body, slot, top));
-Broadcast.start(work.channel(), a.processColumn(), a.rank(), panel.layout().owner(0, 0), slot, header).await();
-}
-int root = a.layout().rank(a.rowPart(), panel.layout().cols().owner(0));
-return new Factored(columns, slot, top, body.rowRange(panel.localRow(size), body.rows()), Broadcast.start(work.channel(), a.processRow(), a.rank(), root, slot, header + body.span()));
-}
+    Factored start(Span columns) {
+        Share panel = a.rowRange(columns.start(), a.rows()).colRange(columns.start(), columns.end());
+        ElementType type = a.tile().type();
+        int size = columns.length();
+        long slot = slots[started++ % 2];
+        long header = headerBytes(size, type);
+        Tile top = Tile.packed(slot + aligned((long) Integer.BYTES * size), size, size, false, type);
+        Tile stored = panel.tile();
+        boolean inSlot = a.layout().cols().parts() > 1 || stored.rowMajor();
+        Tile body = inSlot ? Tile.aligned(slot + header, stored.rows(), size, false, type) : stored;
+        if (panel.holdsCol(0)) {
+            work.context().step("factor panel", () -> factor(panel, body, slot, top));
+            Broadcast.start(
+                            work.channel(),
+                            a.processColumn(),
+                            a.rank(),
+                            panel.layout().owner(0, 0),
+                            slot,
+                            header)
+                    .await();
+        }
+        int root = a.layout().rank(a.rowPart(), panel.layout().cols().owner(0));
+        return new Factored(
+                columns,
+                slot,
+                top,
+                body.rowRange(panel.localRow(size), body.rows()),
+                Broadcast.start(work.channel(), a.processRow(), a.rank(), root, slot, header + body.span()));
+    }
 
     /// Leaves the factors in `panel`, and in the column-major `body`.
-private void factor(Share panel, Tile body, long pivots, Tile top) {
-boolean alone = panel.layout().rows().parts() == 1;
-if (alone && panel.tile().rowMajor()) {
-work.kernels().copy(panel.tile(), body);
-factorHere(body, pivots, top);
-int kept = keepsLower ? body.rows() : top.rows();
-work.kernels().copy(body.rowRange(0, kept), panel.tile().rowRange(0, kept));
-return;
-}
-if (alone) { factorHere(panel.tile(), pivots, top); } else { factorGathered(panel, pivots, top); }
-if (!body.equals(panel.tile())) { work.kernels().copy(panel.tile(), body); }
-}
+    private void factor(Share panel, Tile body, long pivots, Tile top) {
+        boolean alone = panel.layout().rows().parts() == 1;
+        if (alone && panel.tile().rowMajor()) {
+            work.kernels().copy(panel.tile(), body);
+            factorHere(body, pivots, top);
+            int kept = keepsLower ? body.rows() : top.rows();
+            work.kernels().copy(body.rowRange(0, kept), panel.tile().rowRange(0, kept));
+            return;
+        }
+        if (alone) {
+            factorHere(panel.tile(), pivots, top);
+        } else {
+            factorGathered(panel, pivots, top);
+        }
+        if (!body.equals(panel.tile())) {
+            work.kernels().copy(panel.tile(), body);
+        }
+    }
 
-private void factorGathered(Share panel, long pivots, Tile top) {
-Axis rows = panel.layout().rows();
-Layout gathered = new Layout(rows.gatheredOn(rows.owner(0)), panel.layout().cols());
-int height = gathered.localRows(a.rank());
+    private void factorGathered(Share panel, long pivots, Tile top) {
+        Axis rows = panel.layout().rows();
+        Layout gathered =
+                new Layout(rows.gatheredOn(rows.owner(0)), panel.layout().cols());
+        int height = gathered.localRows(a.rank());
         // One size for all panels, so that the pool hands out the same memory each time.
-try (Buffer room = work.memory().allocate(height == 0 ? 0 : (long) a.rows() * width * top.type().bytes())) {
-Share whole = new Share(gathered, a.rank(), Tile.packed(room.address(), height, top.cols(), false, top.type()));
-Move.copy(work, panel, whole);
-if (height > 0) { factorHere(whole.tile(), pivots, top); }
-Move.copy(work, whole, panel);
-}
-}
+        try (Buffer room = work.memory()
+                .allocate(height == 0 ? 0 : (long) a.rows() * width * top.type().bytes())) {
+            Share whole =
+                    new Share(gathered, a.rank(), Tile.packed(room.address(), height, top.cols(), false, top.type()));
+            Move.copy(work, panel, whole);
+            if (height > 0) {
+                factorHere(whole.tile(), pivots, top);
+            }
+            Move.copy(work, whole, panel);
+        }
+    }
 
-private void factorHere(Tile panel, long pivots, Tile top) {
-work.kernels().factorPanel(panel, pivots);
-work.kernels().copy(panel.rowRange(0, top.rows()), top);
-}
+    private void factorHere(Tile panel, long pivots, Tile top) {
+        work.kernels().factorPanel(panel, pivots);
+        work.kernels().copy(panel.rowRange(0, top.rows()), top);
+    }
 }

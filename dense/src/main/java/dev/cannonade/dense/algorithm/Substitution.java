@@ -23,91 +23,136 @@ import java.util.List;
 /// Solves `T X = B` in place of B, a block of rows at a time.
 public final class Substitution {
     /// With no more right-hand sides than this, it is they that travel, and not the triangle.
-private static final int FEW = 8;
+    private static final int FEW = 8;
 
-private final Workplace work;
-private final Share t;
-private final Triangle triangle;
-private final Share b;
+    private final Workplace work;
+    private final Share t;
+    private final Triangle triangle;
+    private final Share b;
 
-private Substitution(Workplace work, Share t, Triangle triangle, Share b) {
-this.work = work;
-this.t = t;
-this.triangle = triangle;
-this.b = b;
-}
+    private Substitution(Workplace work, Share t, Triangle triangle, Share b) {
+        this.work = work;
+        this.t = t;
+        this.triangle = triangle;
+        this.b = b;
+    }
 
     /// Solves. The two may not share memory. Collective.
-public static void solve(RankContext context, Operation operation, Share t, Triangle triangle, Share b) {
-int width = Math.clamp(DenseKernels.of(context.hardware()).blockSize(t.rows()), 1, Math.max(1, t.rows()));
-boolean few = b.cols() <= FEW && context.size() > 1;
-long scratch = few ? 2L * Double.BYTES * (t.tile().rows() + width) * b.cols()
-: 2 * Panel.scratchBytes(t, b.layout(), width) + Panel.scratchBytes(b.transposed(), b.layout().transposed(), width);
-Substitution solve = new Substitution(Workplace.open(context, operation, scratch, few ? 0 : t.tile().span()), t, triangle, b);
-List<Span> blocks = few ? t.layout().diagonalBlocks(width) : Span.cover(b.rows(), width, b.layout().rows()::runEnd);
-if (!blocks.isEmpty() && b.cols() > 0) {
-List<Span> ordered = triangle.isLower() ? blocks : blocks.reversed();
-if (few) { solve.movingB(ordered); } else { solve.movingT(ordered); }
-}
-}
+    public static void solve(RankContext context, Operation operation, Share t, Triangle triangle, Share b) {
+        int width = Math.clamp(DenseKernels.of(context.hardware()).blockSize(t.rows()), 1, Math.max(1, t.rows()));
+        boolean few = b.cols() <= FEW && context.size() > 1;
+        long scratch = few
+                ? 2L * Double.BYTES * (t.tile().rows() + width) * b.cols()
+                : 2 * Panel.scratchBytes(t, b.layout(), width)
+                        + Panel.scratchBytes(b.transposed(), b.layout().transposed(), width);
+        Substitution solve = new Substitution(
+                Workplace.open(context, operation, scratch, few ? 0 : t.tile().span()), t, triangle, b);
+        List<Span> blocks = few
+                ? t.layout().diagonalBlocks(width)
+                : Span.cover(b.rows(), width, b.layout().rows()::runEnd);
+        if (!blocks.isEmpty() && b.cols() > 0) {
+            List<Span> ordered = triangle.isLower() ? blocks : blocks.reversed();
+            if (few) {
+                solve.movingB(ordered);
+            } else {
+                solve.movingT(ordered);
+            }
+        }
+    }
 
     /// The rows that are solved after a block.
-private Span rest(Span block) { return triangle.isLower() ? new Span(block.end(), t.rows()) : new Span(0, block.start()); }
+    private Span rest(Span block) {
+        return triangle.isLower() ? new Span(block.end(), t.rows()) : new Span(0, block.start());
+    }
 
     /// The rows of a block and those after it.
-private Span reach(Span block) { return triangle.isLower() ? new Span(block.start(), t.rows()) : new Span(0, block.end()); }
+    private Span reach(Span block) {
+        return triangle.isLower() ? new Span(block.start(), t.rows()) : new Span(0, block.end());
+    }
 
-private static Share rows(Share matrix, Span span, int origin) { return matrix.rowRange(span.start() - origin, span.end() - origin); }
+    private static Share rows(Share matrix, Span span, int origin) {
+        return matrix.rowRange(span.start() - origin, span.end() - origin);
+    }
 
-private Panel spread(Span block) { return new Panel(work, new Piece(reach(block), block).of(t), rows(b, reach(block), 0).layout()); }
+    private Panel spread(Span block) {
+        return new Panel(
+                work,
+                new Piece(reach(block), block).of(t),
+                rows(b, reach(block), 0).layout());
+    }
 
-private void movingT(List<Span> blocks) {
-Panel next = spread(blocks.getFirst());
-for (int k = 0; k < blocks.size(); k++) {
-Span block = blocks.get(k);
-int origin = reach(block).start();
-try (Panel arriving = next) {
-Share panel = arriving.await();
-Share x = rows(b, block, 0);
-work.kernels().solve(rows(panel, block, origin).tile(), triangle, x.tile());
-try (Panel solved = new Panel(work, x.transposed(), b.layout().transposed())) {
-Tile xk = solved.await().tile().transposed();
-if (k + 1 < blocks.size()) { next = spread(blocks.get(k + 1)); }
-work.kernels().multiply(-1, rows(panel, rest(block), origin).tile(), xk, 1, rows(b, rest(block), 0).tile());
-}
-}
-}
-}
+    private void movingT(List<Span> blocks) {
+        Panel next = spread(blocks.getFirst());
+        for (int k = 0; k < blocks.size(); k++) {
+            Span block = blocks.get(k);
+            int origin = reach(block).start();
+            try (Panel arriving = next) {
+                Share panel = arriving.await();
+                Share x = rows(b, block, 0);
+                work.kernels().solve(rows(panel, block, origin).tile(), triangle, x.tile());
+                try (Panel solved = new Panel(work, x.transposed(), b.layout().transposed())) {
+                    Tile xk = solved.await().tile().transposed();
+                    if (k + 1 < blocks.size()) {
+                        next = spread(blocks.get(k + 1));
+                    }
+                    work.kernels()
+                            .multiply(
+                                    -1,
+                                    rows(panel, rest(block), origin).tile(),
+                                    xk,
+                                    1,
+                                    rows(b, rest(block), 0).tile());
+                }
+            }
+        }
+    }
 
     /// Every rank holds all of X on the host, and on its device the sums that its own columns of T contribute.
-private void movingB(List<Span> blocks) {
-Device device = work.device();
-int count = b.cols();
-double[][] x = work.operation().obtain(() -> new double[count][b.rows()]);
-Gather.forEach(work.operation(), device, b, true, (row, col, value) -> x[col][row] = value);
-Communicator processRow = t.transposed().columnOf(work.all());
-Layout layout = new Layout(t.layout().rows(), t.layout().cols().replicated(count));
-Share sums = Share.scratch(work.operation().scope(), work.memory(), layout, t.rank(), false, t.tile().type());
-work.kernels().scale(sums.tile(), 0, 0);
-for (Span block : blocks) {
-int size = block.length();
-int root = t.layout().owner(block.start(), block.start());
-double[] xk = t.holdsRow(block.start()) ? processRow.allReduce(Staging.download(device, rows(sums, block, 0).tile()), Reduction.SUM) : new double[size * count];
-try (Scope scope = new Scope()) {
-Tile solved = work.scratch(scope, size, count, false, t.tile().type());
-if (t.rank() == root) {
-Staging.fill(device, solved, (row, col) -> x[col][block.start() + row] - xk[col * size + row]);
-work.kernels().solve(t.square(block).tile(), triangle, solved);
-System.arraycopy(Staging.download(device, solved), 0, xk, 0, xk.length);
-}
-work.all().broadcast(MemorySegment.ofArray(xk), root);
-if (t.holdsCol(block.start())) {
-Staging.upload(device, xk, solved);
-work.kernels().multiply(1, new Piece(rest(block), block).of(t).tile(), solved, 1, rows(sums, rest(block), 0).tile());
-}
-}
-for (int col = 0; col < count; col++) { System.arraycopy(xk, col * size, x[col], block.start(), size); }
-}
-Staging.fill(device, b.tile(), (row, col) -> x[b.globalCol(col)][b.globalRow(row)]);
-}
+    private void movingB(List<Span> blocks) {
+        Device device = work.device();
+        int count = b.cols();
+        double[][] x = work.operation().obtain(() -> new double[count][b.rows()]);
+        Gather.forEach(work.operation(), device, b, true, (row, col, value) -> x[col][row] = value);
+        Communicator processRow = t.transposed().columnOf(work.all());
+        Layout layout = new Layout(t.layout().rows(), t.layout().cols().replicated(count));
+        Share sums = Share.scratch(
+                work.operation().scope(),
+                work.memory(),
+                layout,
+                t.rank(),
+                false,
+                t.tile().type());
+        work.kernels().scale(sums.tile(), 0, 0);
+        for (Span block : blocks) {
+            int size = block.length();
+            int root = t.layout().owner(block.start(), block.start());
+            double[] xk = t.holdsRow(block.start())
+                    ? processRow.allReduce(
+                            Staging.download(device, rows(sums, block, 0).tile()), Reduction.SUM)
+                    : new double[size * count];
+            try (Scope scope = new Scope()) {
+                Tile solved = work.scratch(scope, size, count, false, t.tile().type());
+                if (t.rank() == root) {
+                    Staging.fill(device, solved, (row, col) -> x[col][block.start() + row] - xk[col * size + row]);
+                    work.kernels().solve(t.square(block).tile(), triangle, solved);
+                    System.arraycopy(Staging.download(device, solved), 0, xk, 0, xk.length);
+                }
+                work.all().broadcast(MemorySegment.ofArray(xk), root);
+                if (t.holdsCol(block.start())) {
+                    Staging.upload(device, xk, solved);
+                    work.kernels()
+                            .multiply(
+                                    1,
+                                    new Piece(rest(block), block).of(t).tile(),
+                                    solved,
+                                    1,
+                                    rows(sums, rest(block), 0).tile());
+                }
+            }
+            for (int col = 0; col < count; col++) {
+                System.arraycopy(xk, col * size, x[col], block.start(), size);
+            }
+        }
+        Staging.fill(device, b.tile(), (row, col) -> x[b.globalCol(col)][b.globalRow(row)]);
+    }
 }

@@ -16,48 +16,61 @@ import java.util.function.Function;
 /// `C = alpha A B + beta C` by SUMMA. C stays where it is, and panels of A and B come to it from any layout.
 public final class Summa {
     /// Wider panels take memory, and make the product no faster.
-private static final int MAX_WIDTH = 4096;
+    private static final int MAX_WIDTH = 4096;
 
-private Summa() {}
+    private Summa() {}
 
     /// Multiplies. Neither operand may share memory with `c`. Collective.
-public static void multiply(RankContext context, Operation operation, double alpha, Share a, Share b, double beta, Share c) {
-Share bt = b.transposed();
-Layout down = c.layout();
-Layout across = down.transposed();
-boolean local = Panel.staysInPlace(a.layout(), down) && Panel.staysInPlace(bt.layout(), across);
-int width = local ? Math.max(1, a.cols()) : width(context, a, bt);
-long scratch = Panel.scratchBytes(a, down, width) + Panel.scratchBytes(bt, across, width);
-Workplace work = Workplace.open(context, operation, 2 * scratch, local ? 0 : a.tile().span() + b.tile().span());
+    public static void multiply(
+            RankContext context, Operation operation, double alpha, Share a, Share b, double beta, Share c) {
+        Share bt = b.transposed();
+        Layout down = c.layout();
+        Layout across = down.transposed();
+        boolean local = Panel.staysInPlace(a.layout(), down) && Panel.staysInPlace(bt.layout(), across);
+        int width = local ? Math.max(1, a.cols()) : width(context, a, bt);
+        long scratch = Panel.scratchBytes(a, down, width) + Panel.scratchBytes(bt, across, width);
+        Workplace work = Workplace.open(
+                context,
+                operation,
+                2 * scratch,
+                local ? 0 : a.tile().span() + b.tile().span());
 
-List<Span> steps = alpha == 0 ? List.of() : Span.cover(a.cols(), width);
-if (steps.isEmpty()) {
-work.kernels().scale(c.tile(), beta, 0);
-return;
-}
-Function<Span, List<Panel>> start = k -> List.of(new Panel(work, a.colRange(k.start(), k.end()), down), new Panel(work, bt.colRange(k.start(), k.end()), across));
-List<Panel> next = start.apply(steps.getFirst());
-for (int k = 0; k < steps.size(); k++) {
-try (Panel left = next.getFirst(); Panel right = next.getLast()) {
-Tile columns = context.timed("wait for panels", left::await).tile();
-Tile rows = context.timed("wait for panels", right::await).tile().transposed();
-if (k + 1 < steps.size()) { next = start.apply(steps.get(k + 1)); }
-double factor = k == 0 ? beta : 1;
-context.step("gemm", () -> {
-work.kernels().multiply(alpha, columns, rows, factor, c.tile());
-context.countFlops(2 * c.tile().elements() * columns.cols());
-});
-}
-}
-}
+        List<Span> steps = alpha == 0 ? List.of() : Span.cover(a.cols(), width);
+        if (steps.isEmpty()) {
+            work.kernels().scale(c.tile(), beta, 0);
+            return;
+        }
+        Function<Span, List<Panel>> start = k -> List.of(
+                new Panel(work, a.colRange(k.start(), k.end()), down),
+                new Panel(work, bt.colRange(k.start(), k.end()), across));
+        List<Panel> next = start.apply(steps.getFirst());
+        for (int k = 0; k < steps.size(); k++) {
+            try (Panel left = next.getFirst();
+                    Panel right = next.getLast()) {
+                Tile columns = context.timed("wait for panels", left::await).tile();
+                Tile rows =
+                        context.timed("wait for panels", right::await).tile().transposed();
+                if (k + 1 < steps.size()) {
+                    next = start.apply(steps.get(k + 1));
+                }
+                double factor = k == 0 ? beta : 1;
+                context.step("gemm", () -> {
+                    work.kernels().multiply(alpha, columns, rows, factor, c.tile());
+                    context.countFlops(2 * c.tile().elements() * columns.cols());
+                });
+            }
+        }
+    }
 
     /// A panel holds a block of each process column where it can, so that all ranks send at once. It is a whole
     /// number of the kernels' best depth.
-private static int width(RankContext context, Share a, Share bt) {
-int depth = DenseKernels.of(context.hardware()).blockSize(Integer.MAX_VALUE);
-long cycle = Math.max(cycle(a.layout().cols()), cycle(bt.layout().cols()));
-return Math.clamp(Math.min(MAX_WIDTH, Math.ceilDiv(cycle, depth) * depth), 1, Math.max(1, a.cols()));
-}
+    private static int width(RankContext context, Share a, Share bt) {
+        int depth = DenseKernels.of(context.hardware()).blockSize(Integer.MAX_VALUE);
+        long cycle = Math.max(cycle(a.layout().cols()), cycle(bt.layout().cols()));
+        return Math.clamp(Math.min(MAX_WIDTH, Math.ceilDiv(cycle, depth) * depth), 1, Math.max(1, a.cols()));
+    }
 
-private static long cycle(Axis axis) { return axis instanceof Axis.Cyclic cyclic ? (long) cyclic.block() * cyclic.parts() : 1; }
+    private static long cycle(Axis axis) {
+        return axis instanceof Axis.Cyclic cyclic ? (long) cyclic.block() * cyclic.parts() : 1;
+    }
 }

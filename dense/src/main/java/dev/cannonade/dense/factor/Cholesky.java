@@ -11,59 +11,83 @@ import java.util.stream.DoubleStream;
 
 /// The factorisation `A = L L^T` of a symmetric, positive definite matrix. Only the lower triangle of A is read.
 public final class Cholesky implements AutoCloseable {
-private final DenseMatrix lower;
-private final boolean ownsFactor;
+    private final DenseMatrix lower;
+    private final boolean ownsFactor;
 
-private Cholesky(DenseMatrix lower, boolean ownsFactor) {
-this.lower = lower;
-this.ownsFactor = ownsFactor;
-}
+    private Cholesky(DenseMatrix lower, boolean ownsFactor) {
+        this.lower = lower;
+        this.ownsFactor = ownsFactor;
+    }
 
     /// Factors a copy of `a`. Collective.
     ///
     /// @throws SingularMatrixException if a pivot is not a positive number
-public static Cholesky factor(DenseMatrix a) { return Squares.onCopy(a, false, copy -> factor(copy, true)); }
+    public static Cholesky factor(DenseMatrix a) {
+        return Squares.onCopy(a, false, copy -> factor(copy, true));
+    }
 
     /// Overwrites `a` with L, even if it then proves indefinite. The caller still closes it. Collective.
     ///
     /// @throws SingularMatrixException if a pivot is not a positive number
-public static Cholesky factorInPlace(DenseMatrix a) { return factor(a, false); }
+    public static Cholesky factorInPlace(DenseMatrix a) {
+        return factor(a, false);
+    }
 
-private static Cholesky factor(DenseMatrix a, boolean ownsFactor) {
-Distributed matrix = Distributed.of(a);
-Runnable checks = () -> {
-Squares.requireSquare(a);
-if (matrix.share().tile().rowMajor()) { throw new IllegalArgumentException("a transposed view or a row-major array cannot be factored in place; use factor, which copies it"); }
-};
-int pivot = matrix.compute("Cholesky", checks, operation -> CholeskyFactoriser.factor(matrix.context(), operation, matrix.share()));
-if (pivot >= 0) { throw indefinite("the matrix", pivot); }
-return new Cholesky(a, ownsFactor);
-}
+    private static Cholesky factor(DenseMatrix a, boolean ownsFactor) {
+        Distributed matrix = Distributed.of(a);
+        Runnable checks = () -> {
+            Squares.requireSquare(a);
+            if (matrix.share().tile().rowMajor()) {
+                throw new IllegalArgumentException(
+                        "a transposed view or a row-major array cannot be factored in place; use factor, which copies it");
+            }
+        };
+        int pivot = matrix.compute(
+                "Cholesky",
+                checks,
+                operation -> CholeskyFactoriser.factor(matrix.context(), operation, matrix.share()));
+        if (pivot >= 0) {
+            throw indefinite("the matrix", pivot);
+        }
+        return new Cholesky(a, ownsFactor);
+    }
 
-static SingularMatrixException indefinite(String matrix, int pivot) {
-return new SingularMatrixException("%s is not positive definite: pivot %d of its Cholesky factorisation is not a positive number".formatted(matrix, pivot), pivot);
-}
+    static SingularMatrixException indefinite(String matrix, int pivot) {
+        return new SingularMatrixException(
+                "%s is not positive definite: pivot %d of its Cholesky factorisation is not a positive number"
+                        .formatted(matrix, pivot),
+                pivot);
+    }
 
     /// The new matrix X with `A X = B`. Collective.
-public DenseMatrix solve(DenseMatrix b) { return Distributed.filled(b.copy(), this::solveInPlace); }
+    public DenseMatrix solve(DenseMatrix b) {
+        return Distributed.filled(b.copy(), this::solveInPlace);
+    }
 
     /// Overwrites B with the X of `A X = B`. Collective.
-public void solveInPlace(Dense b) {
-Distributed x = Distributed.of(b);
-Squares.solve("Cholesky solve", lower, b, (operation, l) -> {
-Substitution.solve(x.context(), operation, l, Triangle.LOWER, x.share());
-Substitution.solve(x.context(), operation, l.transposed(), Triangle.UPPER, x.share());
-});
-}
+    public void solveInPlace(Dense b) {
+        Distributed x = Distributed.of(b);
+        Squares.solve("Cholesky solve", lower, b, (operation, l) -> {
+            Substitution.solve(x.context(), operation, l, Triangle.LOWER, x.share());
+            Substitution.solve(x.context(), operation, l.transposed(), Triangle.UPPER, x.share());
+        });
+    }
 
     /// A view of L, with zeros above the diagonal.
-public DenseMatrix lower() { return lower.view(0, 0, lower.rows(), lower.cols()); }
+    public DenseMatrix lower() {
+        return lower.view(0, 0, lower.rows(), lower.cols());
+    }
 
     /// The natural logarithm of the determinant. Collective.
-public double logDeterminant() { return 2 * DoubleStream.of(lower.diagonal()).map(Math::log).sum(); }
+    public double logDeterminant() {
+        return 2 * DoubleStream.of(lower.diagonal()).map(Math::log).sum();
+    }
 
     /// Frees the factor, unless it was made in place. Not collective.
-@Override public void close() {
-if (ownsFactor) { lower.close(); }
-}
+    @Override
+    public void close() {
+        if (ownsFactor) {
+            lower.close();
+        }
+    }
 }

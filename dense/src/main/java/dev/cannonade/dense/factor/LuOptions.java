@@ -6,21 +6,31 @@ import java.util.OptionalDouble;
 /// The options of an LU factorisation. Immutable.
 public final class LuOptions {
     /// A pivot counts as zero when it is no larger than rounding can make it.
-public static final LuOptions DEFAULT = new LuOptions(OptionalDouble.empty());
+    public static final LuOptions DEFAULT = new LuOptions(OptionalDouble.empty());
 
-private final OptionalDouble pivotTolerance;
+    private final OptionalDouble pivotTolerance;
 
-private LuOptions(OptionalDouble pivotTolerance) { this.pivotTolerance = pivotTolerance; }
+    private LuOptions(OptionalDouble pivotTolerance) {
+        this.pivotTolerance = pivotTolerance;
+    }
 
     /// A pivot counts as zero unless it is above this share of the largest element of its row of A, or of its
     /// column if that is smaller. The default is the order times the type's epsilon, and at most 1e-5. At 0 only an
     /// exact zero counts, as in LAPACK.
-public LuOptions withPivotTolerance(double share) {
-if (!Double.isFinite(share) || share < 0) { throw new IllegalArgumentException("the pivot tolerance must be a finite number of 0 or more, not " + share); }
-return new LuOptions(OptionalDouble.of(share));
-}
+    public LuOptions withPivotTolerance(double share) {
+        if (!Double.isFinite(share) || share < 0) {
+            throw new IllegalArgumentException(
+                    "the pivot tolerance must be a finite number of 0 or more, not " + share);
+        }
+        return new LuOptions(OptionalDouble.of(share));
+    }
 
-double pivotTolerance(int order, ElementType type) { return pivotTolerance.orElse(Math.min(1e-5, order * (type == ElementType.FLOAT ? 0x1p-23 : 0x1p-52))); }
+    double pivotTolerance(int order, ElementType type) {
+        return pivotTolerance.orElse(Math.min(1e-5, order * (type == ElementType.FLOAT ? 0x1p-23 : 0x1p-52)));
+    }
 
-@Override public String toString() { return "pivot tolerance " + (pivotTolerance.isPresent() ? pivotTolerance.getAsDouble() : "auto"); }
+    @Override
+    public String toString() {
+        return "pivot tolerance " + (pivotTolerance.isPresent() ? pivotTolerance.getAsDouble() : "auto");
+    }
 }

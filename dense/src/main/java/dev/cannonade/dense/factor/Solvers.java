@@ -10,42 +10,58 @@ import dev.cannonade.dense.matrix.Distributed;
 
 /// Solves linear systems in one call.
 public final class Solvers {
-private Solvers() {}
+    private Solvers() {}
 
     /// The new matrix X with `A X = B`, by [Lu]. Collective.
     ///
     /// @throws SingularMatrixException if A is singular
-public static DenseMatrix solve(DenseMatrix a, DenseMatrix b) {
-try (Lu lu = Lu.factor(a)) { return lu.solve(b); }
-}
+    public static DenseMatrix solve(DenseMatrix a, DenseMatrix b) {
+        try (Lu lu = Lu.factor(a)) {
+            return lu.solve(b);
+        }
+    }
 
     /// Solves `A X = B` in the memory of `[A | B]`, a matrix with more columns than rows. X replaces B, and A is
     /// lost. It is the LU without the cost of keeping L, and only a pivot of exactly zero counts as singular.
     /// Collective.
     ///
     /// @throws SingularMatrixException if a pivot is zero or not finite
-public static void solveAugmented(DenseMatrix system) {
-Distributed matrix = Distributed.of(system);
-int n = system.rows();
-matrix.perform("LU", () -> {
-matrix.requireOperand(system);
-if (system.cols() < n) { throw new IllegalArgumentException("[A | B] cannot be a %s, with fewer columns than rows".formatted(system)); }
-}, operation -> LuFactoriser.eliminate(matrix.context(), operation, matrix.share()));
-solveTriangular(system.view(0, 0, n, n), Triangle.UPPER, system.view(0, n, n, system.cols() - n));
-}
+    public static void solveAugmented(DenseMatrix system) {
+        Distributed matrix = Distributed.of(system);
+        int n = system.rows();
+        matrix.perform(
+                "LU",
+                () -> {
+                    matrix.requireOperand(system);
+                    if (system.cols() < n) {
+                        throw new IllegalArgumentException(
+                                "[A | B] cannot be a %s, with fewer columns than rows".formatted(system));
+                    }
+                },
+                operation -> LuFactoriser.eliminate(matrix.context(), operation, matrix.share()));
+        solveTriangular(system.view(0, 0, n, n), Triangle.UPPER, system.view(0, n, n, system.cols() - n));
+    }
 
     /// Overwrites B with the X of `T X = B`, reading only that triangle of `t`. For `X T = B`, pass the transposes
     /// of both, and the triangle of the transposed `t`. Collective.
     ///
     /// @throws SingularMatrixException if the diagonal holds a zero; then B is as it was
-public static void solveTriangular(DenseMatrix t, Triangle triangle, Dense b) {
-double[] diagonal = t.diagonal();
-for (int i = 0; i < diagonal.length && !triangle.hasUnitDiagonal(); i++) {
-if (diagonal[i] == 0 || !Double.isFinite(diagonal[i])) {
-throw new SingularMatrixException("the system is singular: pivot %d, on the diagonal of its triangle, is %s".formatted(i, diagonal[i]), i);
-}
-}
-Distributed x = Distributed.of(b);
-Squares.solve("triangular solve", t, b, (operation, share) -> Substitution.solve(x.context(), operation, share, triangle, x.share()), triangle);
-}
+    public static void solveTriangular(DenseMatrix t, Triangle triangle, Dense b) {
+        double[] diagonal = t.diagonal();
+        for (int i = 0; i < diagonal.length && !triangle.hasUnitDiagonal(); i++) {
+            if (diagonal[i] == 0 || !Double.isFinite(diagonal[i])) {
+                throw new SingularMatrixException(
+                        "the system is singular: pivot %d, on the diagonal of its triangle, is %s"
+                                .formatted(i, diagonal[i]),
+                        i);
+            }
+        }
+        Distributed x = Distributed.of(b);
+        Squares.solve(
+                "triangular solve",
+                t,
+                b,
+                (operation, share) -> Substitution.solve(x.context(), operation, share, triangle, x.share()),
+                triangle);
+    }
 }

@@ -12,33 +12,44 @@ import java.util.function.Function;
 
 /// The checks that the factorisations share.
 final class Squares {
-private Squares() {}
+    private Squares() {}
 
-static void requireSquare(Dense a) {
-Distributed.of(a).requireOperand(a);
-if (a.rows() != a.cols()) { throw new IllegalArgumentException("a square matrix is needed, not a " + a); }
-}
+    static void requireSquare(Dense a) {
+        Distributed.of(a).requireOperand(a);
+        if (a.rows() != a.cols()) {
+            throw new IllegalArgumentException("a square matrix is needed, not a " + a);
+        }
+    }
 
     /// Runs a solve with the square `a` that overwrites `b`. The body gets a share of `a` that does not overlap
     /// `b`. Collective.
-static void solve(String name, Dense a, Dense b, BiConsumer<Operation, Share> body, Object... shared) {
-Distributed sides = Distributed.of(b);
-Runnable checks = () -> {
-sides.requireOperand(a);
-requireSquare(a);
-if (b.rows() != a.rows()) { throw new IllegalArgumentException("the system has %d rows, but its right-hand sides have %d".formatted(a.rows(), b.rows())); }
-};
-sides.perform(name, checks, operation -> body.accept(operation, sides.apart(operation, a)), Distributed.of(a).signature(), shared);
-}
+    static void solve(String name, Dense a, Dense b, BiConsumer<Operation, Share> body, Object... shared) {
+        Distributed sides = Distributed.of(b);
+        Runnable checks = () -> {
+            sides.requireOperand(a);
+            requireSquare(a);
+            if (b.rows() != a.rows()) {
+                throw new IllegalArgumentException(
+                        "the system has %d rows, but its right-hand sides have %d".formatted(a.rows(), b.rows()));
+            }
+        };
+        sides.perform(
+                name,
+                checks,
+                operation -> body.accept(operation, sides.apart(operation, a)),
+                Distributed.of(a).signature(),
+                shared);
+    }
 
     /// Factors a copy of `a`, which is closed if that fails.
-static <T> T onCopy(DenseMatrix a, boolean rowMajor, Function<DenseMatrix, T> factor) {
-try (Scope scope = new Scope()) {
-DenseMatrix copy = scope.own(GridMatrix.zero(Distributed.of(a).context(), a.rows(), a.cols(), a.options(), rowMajor));
-copy.assign(a);
-T result = factor.apply(copy);
-scope.release(copy);
-return result;
-}
-}
+    static <T> T onCopy(DenseMatrix a, boolean rowMajor, Function<DenseMatrix, T> factor) {
+        try (Scope scope = new Scope()) {
+            DenseMatrix copy =
+                    scope.own(GridMatrix.zero(Distributed.of(a).context(), a.rows(), a.cols(), a.options(), rowMajor));
+            copy.assign(a);
+            T result = factor.apply(copy);
+            scope.release(copy);
+            return result;
+        }
+    }
 }

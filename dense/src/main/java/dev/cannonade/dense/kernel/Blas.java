@@ -25,8 +25,13 @@ public interface Blas {
     /// `b = t^-1 b`, for tiles of any order and size.
     default void solve(Tile t, Triangle triangle, Tile b) {
         if (b.elements() > 0) {
-            trsm(!b.rowMajor(), triangle.isLower() != t.rowMajor(), t.rowMajor() != b.rowMajor(), triangle.hasUnitDiagonal(),
-                    t.rowMajor() ? t.transposed() : t, b.rowMajor() ? b.transposed() : b);
+            trsm(
+                    !b.rowMajor(),
+                    triangle.isLower() != t.rowMajor(),
+                    t.rowMajor() != b.rowMajor(),
+                    triangle.hasUnitDiagonal(),
+                    t.rowMajor() ? t.transposed() : t,
+                    b.rowMajor() ? b.transposed() : b);
         }
     }
 }

@@ -18,7 +18,7 @@ public record Congruential(long multiplier, long increment) {
     }
 
     /// These steps, and then those.
-public Congruential then(Congruential next) {
+    public Congruential then(Congruential next) {
         return new Congruential(multiplier * next.multiplier, next.apply(increment));
     }
 

@@ -19,10 +19,11 @@ public interface DenseKernels {
     }
 
     /// Work on a range of a tile's rows or columns that involves no other rank, and that waits for no result.
-@FunctionalInterface interface RangeWork {
+    @FunctionalInterface
+    interface RangeWork {
         /// Handles the lines `from` to `to - 1`, with these kernels alone.
-void run(DenseKernels kernels, int from, int to);
-}
+        void run(DenseKernels kernels, int from, int to);
+    }
 
     /// The libraries in use, and why.
     String description();
@@ -35,11 +36,13 @@ void run(DenseKernels kernels, int from, int to);
 
     /// Runs `urgent` on the calling thread, and beside it `bulk` on the lines 0 to `lines - 1`, with whatever of
     /// the device `urgent` leaves idle. Later work comes after both.
-void overlap(Runnable urgent, int lines, RangeWork bulk);
+    void overlap(Runnable urgent, int lines, RangeWork bulk);
 
     /// Runs `work` on the lines 0 to `lines - 1`, in ranges that stay in the cache from one of its calls to the
     /// next.
-default void inRanges(int lines, RangeWork work) { work.run(this, 0, lines); }
+    default void inRanges(int lines, RangeWork work) {
+        work.run(this, 0, lines);
+    }
 
     /// `c = alpha a b + beta c`. With `beta` 0, `c` is not read.
     void multiply(double alpha, Tile a, Tile b, double beta, Tile c);

@@ -19,7 +19,9 @@ public record Tile(long address, int rows, int cols, int pitch, boolean rowMajor
     /// A pitch that suits vector loads. It avoids multiples of 512, whose columns would share a few cache sets.
     public static int alignedPitch(int length) {
         long pitch = Math.ceilDiv(length, 16) * 16L;
-        return length < 64 ? Math.max(1, length) : (int) Math.min(Integer.MAX_VALUE, pitch % 512 == 0 ? pitch + 16 : pitch);
+        return length < 64
+                ? Math.max(1, length)
+                : (int) Math.min(Integer.MAX_VALUE, pitch % 512 == 0 ? pitch + 16 : pitch);
     }
 
     /// The distance in elements from one row to the next.
@@ -78,13 +80,20 @@ public record Tile(long address, int rows, int cols, int pitch, boolean rowMajor
     }
 
     /// Whether the two may have an element in common. It is exact for two windows of one tile.
-public boolean overlaps(Tile other) {
-if (rowMajor || other.rowMajor) { return (rowMajor ? transposed() : this).overlaps(other.rowMajor ? other.transposed() : other); }
-long bytes = other.address - address;
-if (span() == 0 || other.span() == 0 || bytes >= span() || -bytes >= other.span()) { return false; }
-if (pitch != other.pitch || type != other.type) { return true; }
-long row = Math.floorMod(bytes / type.bytes(), pitch);
-long col = Math.floorDiv(bytes / type.bytes(), pitch);
-return (row < rows && col < cols && col + other.cols > 0) || (row + other.rows > pitch && col + 1 < cols && col + 1 + other.cols > 0);
-}
+    public boolean overlaps(Tile other) {
+        if (rowMajor || other.rowMajor) {
+            return (rowMajor ? transposed() : this).overlaps(other.rowMajor ? other.transposed() : other);
+        }
+        long bytes = other.address - address;
+        if (span() == 0 || other.span() == 0 || bytes >= span() || -bytes >= other.span()) {
+            return false;
+        }
+        if (pitch != other.pitch || type != other.type) {
+            return true;
+        }
+        long row = Math.floorMod(bytes / type.bytes(), pitch);
+        long col = Math.floorDiv(bytes / type.bytes(), pitch);
+        return (row < rows && col < cols && col + other.cols > 0)
+                || (row + other.rows > pitch && col + 1 < cols && col + 1 + other.cols > 0);
+    }
 }

@@ -8,42 +8,55 @@ import java.util.function.Supplier;
 
 /// The memory of a matrix and its views.
 final class Backing implements AutoCloseable {
-private final RankContext context;
-private final Supplier<MemorySegment> segment;
-private final BooleanSupplier alive;
-private final Runnable free;
-private final long serial;
-private volatile boolean closed;
+    private final RankContext context;
+    private final Supplier<MemorySegment> segment;
+    private final BooleanSupplier alive;
+    private final Runnable free;
+    private final long serial;
+    private volatile boolean closed;
 
-private Backing(RankContext context, Supplier<MemorySegment> segment, BooleanSupplier alive, Runnable free) {
-this.context = context;
-this.segment = segment;
-this.alive = alive;
-this.free = free;
-serial = context.nextSerial();
-context.adopt(this);
-}
+    private Backing(RankContext context, Supplier<MemorySegment> segment, BooleanSupplier alive, Runnable free) {
+        this.context = context;
+        this.segment = segment;
+        this.alive = alive;
+        this.free = free;
+        serial = context.nextSerial();
+        context.adopt(this);
+    }
 
     /// Takes over a buffer. Every rank makes its backing in the same operation.
-static Backing of(RankContext context, Buffer buffer) { return new Backing(context, buffer::lastingSegment, () -> true, buffer::close); }
+    static Backing of(RankContext context, Buffer buffer) {
+        return new Backing(context, buffer::lastingSegment, () -> true, buffer::close);
+    }
 
     /// Borrows the user's memory.
-static Backing of(RankContext context, MemorySegment segment) { return new Backing(context, () -> segment, segment.scope()::isAlive, () -> {}); }
+    static Backing of(RankContext context, MemorySegment segment) {
+        return new Backing(context, () -> segment, segment.scope()::isAlive, () -> {});
+    }
 
-RankContext context() { return context; }
+    RankContext context() {
+        return context;
+    }
 
-long serial() { return serial; }
+    long serial() {
+        return serial;
+    }
 
-boolean isOpen() { return !closed && alive.getAsBoolean(); }
+    boolean isOpen() {
+        return !closed && alive.getAsBoolean();
+    }
 
     /// All of the memory, which must be the host's.
-MemorySegment segment() { return segment.get(); }
+    MemorySegment segment() {
+        return segment.get();
+    }
 
-@Override public void close() {
-context.cleanUp(() -> {
-closed = true;
-free.run();
-context.forget(this);
-});
-}
+    @Override
+    public void close() {
+        context.cleanUp(() -> {
+            closed = true;
+            free.run();
+            context.forget(this);
+        });
+    }
 }

@@ -17,78 +17,127 @@ import java.util.List;
 
 /// The one implementation of [DenseMatrix].
 public final class GridMatrix extends Distributed implements DenseMatrix {
-private GridMatrix(Backing backing, Share share, String path) { super(backing, share, path); }
+    private GridMatrix(Backing backing, Share share, String path) {
+        super(backing, share, path);
+    }
+
+    /// The block size that `options` give, or else the one that suits each rank's part of a matrix of this order.
+    public static int blockSize(RankContext context, int order, DenseOptions options) {
+        ProcessGrid grid = options.grid().orElse(ProcessGrid.squarest(context.size()));
+        return options.blockSize()
+                .orElseGet(() ->
+                        DenseKernels.of(context.hardware()).blockSize(order / Math.min(grid.rows(), grid.cols())));
+    }
 
     /// The layout that `options` mean for a matrix of this shape. It checks neither.
-public static Layout layout(RankContext context, int rows, int cols, DenseOptions options) {
-int block = options.blockSize().orElseGet(() -> DenseKernels.of(context.hardware()).blockSize(Math.max(rows, cols)));
-return Layout.cyclic(rows, cols, block, options.grid().orElse(ProcessGrid.squarest(context.size())), options.ranksByColumn());
-}
+    public static Layout layout(RankContext context, int rows, int cols, DenseOptions options) {
+        int block = blockSize(context, Math.max(rows, cols), options);
+        return Layout.cyclic(
+                rows,
+                cols,
+                block,
+                options.grid().orElse(ProcessGrid.squarest(context.size())),
+                options.ranksByColumn());
+    }
 
     /// Checks that `options` suit the context, and loads its kernels.
-public static void check(RankContext context, int rows, int cols, DenseOptions options) {
-requireShape(rows, cols);
-options.grid().filter(grid -> grid.size() != context.size()).ifPresent(grid -> {
-throw new IllegalArgumentException("a %s grid needs %d ranks, but the context has %d; change the grid or the rank count".formatted(grid, grid.size(), context.size()));
-});
-DenseKernels.of(context.hardware());
-}
+    public static void check(RankContext context, int rows, int cols, DenseOptions options) {
+        requireShape(rows, cols);
+        options.grid().filter(grid -> grid.size() != context.size()).ifPresent(grid -> {
+            throw new IllegalArgumentException(
+                    "a %s grid needs %d ranks, but the context has %d; change the grid or the rank count"
+                            .formatted(grid, grid.size(), context.size()));
+        });
+        DenseKernels.of(context.hardware());
+    }
 
     /// See [DenseMatrix#zero(Context, int, int, DenseOptions)].
-public static GridMatrix zero(RankContext context, int rows, int cols, DenseOptions options, boolean rowMajor) {
-return context.collective("make dense matrix", operation -> {
-operation.check(() -> check(context, rows, cols, options), rows, cols, options);
-return zero(context, operation, rows, cols, options, rowMajor);
-});
-}
+    public static GridMatrix zero(RankContext context, int rows, int cols, DenseOptions options, boolean rowMajor) {
+        return context.collective("make dense matrix", operation -> {
+            operation.check(() -> check(context, rows, cols, options), rows, cols, options);
+            return zero(context, operation, rows, cols, options, rowMajor);
+        });
+    }
 
-private static GridMatrix zero(RankContext context, Operation operation, int rows, int cols, DenseOptions options, boolean rowMajor) {
-Layout layout = layout(context, rows, cols, options);
-ElementType type = options.elementType();
-Footprint.require(context, operation, "a %d x %d matrix".formatted(rows, cols), Footprint.bytes(layout, context.rank(), rowMajor, type),
-order -> Footprint.bytes(layout(context, order, order, options), 0, rowMajor, type), 0);
-return allocate(context, operation, layout, rowMajor, type, (backing, share) -> new GridMatrix(backing, share, ""));
-}
+    private static GridMatrix zero(
+            RankContext context, Operation operation, int rows, int cols, DenseOptions options, boolean rowMajor) {
+        Layout layout = layout(context, rows, cols, options);
+        ElementType type = options.elementType();
+        Footprint.require(
+                context,
+                operation,
+                "a %d x %d matrix".formatted(rows, cols),
+                Footprint.bytes(layout, context.rank(), rowMajor, type),
+                order -> Footprint.bytes(layout(context, order, order, options), 0, rowMajor, type),
+                0);
+        return allocate(
+                context, operation, layout, rowMajor, type, (backing, share) -> new GridMatrix(backing, share, ""));
+    }
 
     /// See [DenseMatrix#read].
-public static GridMatrix read(RankContext context, Path path, DenseOptions options) {
-return context.collective("read", operation -> {
-operation.check(() -> check(context, 0, 0, options), options);
-DistributedFile file = new DistributedFile(operation, path);
-return filled(zero(context, operation, file.header().rows(), file.header().cols(), options, false), matrix -> DenseFiles.fill(operation, context.hardware(), matrix.share(), path, file));
-});
-}
+    public static GridMatrix read(RankContext context, Path path, DenseOptions options) {
+        return context.collective("read", operation -> {
+            operation.check(() -> check(context, 0, 0, options), options);
+            DistributedFile file = new DistributedFile(operation, path);
+            return filled(
+                    zero(context, operation, file.header().rows(), file.header().cols(), options, false),
+                    matrix -> DenseFiles.fill(operation, context.hardware(), matrix.share(), path, file));
+        });
+    }
 
     /// See [DenseMatrix#wrap].
-public static GridMatrix wrap(RankContext context, int rows, int cols, DenseOptions options, UserMemory memory) {
-return context.collective("wrap", operation -> {
-operation.check(() -> {
-check(context, rows, cols, options);
-if (context.size() > 1 && options.blockSize().isEmpty()) {
-throw new IllegalArgumentException("the options must give the block size that the memory is laid out for");
-}
-}, rows, cols, options, memory.rowMajor());
-Layout layout = layout(context, rows, cols, options);
-int rank = context.rank();
-Tile tile = operation.obtain(() -> memory.tile(context, layout.localRows(rank), layout.localCols(rank), options.elementType()));
-return new GridMatrix(Backing.of(context, memory.segment()), new Share(layout, rank, tile), "");
-});
-}
+    public static GridMatrix wrap(RankContext context, int rows, int cols, DenseOptions options, UserMemory memory) {
+        return context.collective("wrap", operation -> {
+            operation.check(
+                    () -> {
+                        check(context, rows, cols, options);
+                        if (context.size() > 1 && options.blockSize().isEmpty()) {
+                            throw new IllegalArgumentException(
+                                    "the options must give the block size that the memory is laid out for");
+                        }
+                    },
+                    rows,
+                    cols,
+                    options,
+                    memory.rowMajor());
+            Layout layout = layout(context, rows, cols, options);
+            int rank = context.rank();
+            Tile tile = operation.obtain(
+                    () -> memory.tile(context, layout.localRows(rank), layout.localCols(rank), options.elementType()));
+            return new GridMatrix(Backing.of(context, memory.segment()), new Share(layout, rank, tile), "");
+        });
+    }
 
-@Override public DenseOptions options() {
-Axis.Cyclic down = (Axis.Cyclic) share().layout().rows();
-Axis across = share().layout().cols();
-return DenseOptions.DEFAULT.withGrid(ProcessGrid.of(down.parts(), across.parts())).withBlockSize(down.block()).withRanksByColumn(across.stride() > 1).withElementType(elementType());
-}
+    @Override
+    public DenseOptions options() {
+        Axis.Cyclic down = (Axis.Cyclic) share().layout().rows();
+        Axis across = share().layout().cols();
+        return DenseOptions.DEFAULT
+                .withGrid(ProcessGrid.of(down.parts(), across.parts()))
+                .withBlockSize(down.block())
+                .withRanksByColumn(across.stride() > 1)
+                .withElementType(elementType());
+    }
 
-@Override public DenseMatrix view(int row, int col, int rows, int cols) {
-if ((row | col | rows | cols) < 0 || rows > rows() - row || cols > cols() - col) {
-throw new IllegalArgumentException("%d x %d elements from (%d, %d) on do not lie in a %s".formatted(rows, cols, row, col, this));
-}
-return new GridMatrix(backing(), share().rowRange(row, row + rows).colRange(col, col + cols), path() + " view" + List.of(row, col, rows, cols));
-}
+    @Override
+    public DenseMatrix view(int row, int col, int rows, int cols) {
+        if ((row | col | rows | cols) < 0 || rows > rows() - row || cols > cols() - col) {
+            throw new IllegalArgumentException(
+                    "%d x %d elements from (%d, %d) on do not lie in a %s".formatted(rows, cols, row, col, this));
+        }
+        return new GridMatrix(
+                backing(),
+                share().rowRange(row, row + rows).colRange(col, col + cols),
+                path() + " view" + List.of(row, col, rows, cols));
+    }
 
-@Override public DenseMatrix transposed() { return new GridMatrix(backing(), share().transposed(), path() + " transposed"); }
+    @Override
+    public DenseMatrix transposed() {
+        return new GridMatrix(backing(), share().transposed(), path() + " transposed");
+    }
 
-@Override public DenseMatrix redistributed(DenseOptions options) { return filled(zero(context(), rows(), cols(), options, false), copy -> copy.assign(this)); }
+    @Override
+    public DenseMatrix redistributed(DenseOptions options) {
+        return filled(zero(context(), rows(), cols(), options, false), copy -> copy.assign(this));
+    }
 }

@@ -16,57 +16,101 @@ import java.util.stream.IntStream;
 
 /// The one implementation of [MultiVector].
 public final class TallMatrix extends Distributed implements MultiVector {
-private TallMatrix(Backing backing, Share share, String path) { super(backing, share, path); }
+    private TallMatrix(Backing backing, Share share, String path) {
+        super(backing, share, path);
+    }
 
     /// The layout of vectors that are split at these rows.
-public static Layout layout(int[] rowStarts, int cols) { return new Layout(new Axis.Ranges(IntStream.of(rowStarts).boxed().toList(), 1), Axis.whole(cols)); }
+    public static Layout layout(int[] rowStarts, int cols) {
+        return new Layout(new Axis.Ranges(IntStream.of(rowStarts).boxed().toList(), 1), Axis.whole(cols));
+    }
 
     /// See [MultiVector#zero(Context, int[], int, ElementType)].
-public static TallMatrix zero(RankContext context, int[] rowStarts, int cols, ElementType type) {
-return context.collective("make vectors", operation -> {
-operation.check(() -> {
-requireShape(rowStarts.length == 0 ? 0 : rowStarts[rowStarts.length - 1], cols);
-if (rowStarts.length != context.size() + 1 || rowStarts[0] != 0 || IntStream.range(1, rowStarts.length).anyMatch(r -> rowStarts[r] < rowStarts[r - 1])) {
-throw new IllegalArgumentException("the row starts must be %d numbers, one more than the ranks, that start at 0 and never fall, not %s".formatted(context.size() + 1, Arrays.toString(rowStarts)));
-}
-}, rowStarts, cols, type);
-return allocate(context, operation, layout(rowStarts, cols), true, type, (backing, share) -> new TallMatrix(backing, share, ""));
-});
-}
+    public static TallMatrix zero(RankContext context, int[] rowStarts, int cols, ElementType type) {
+        return context.collective("make vectors", operation -> {
+            operation.check(
+                    () -> {
+                        requireShape(rowStarts.length == 0 ? 0 : rowStarts[rowStarts.length - 1], cols);
+                        if (rowStarts.length != context.size() + 1
+                                || rowStarts[0] != 0
+                                || IntStream.range(1, rowStarts.length)
+                                        .anyMatch(r -> rowStarts[r] < rowStarts[r - 1])) {
+                            throw new IllegalArgumentException(
+                                    "the row starts must be %d numbers, one more than the ranks, that start at 0 and never fall, not %s"
+                                            .formatted(context.size() + 1, Arrays.toString(rowStarts)));
+                        }
+                    },
+                    rowStarts,
+                    cols,
+                    type);
+            return allocate(
+                    context,
+                    operation,
+                    layout(rowStarts, cols),
+                    true,
+                    type,
+                    (backing, share) -> new TallMatrix(backing, share, ""));
+        });
+    }
 
     /// See [MultiVector#wrap].
-public static TallMatrix wrap(RankContext context, int localRows, int cols, ElementType type, UserMemory memory) {
-return context.collective("wrap", operation -> {
-operation.check(() -> requireShape(localRows, cols), cols, type);
-List<int[]> counts = operation.all().allGather(ArrayKind.INTS, new int[] {localRows});
-int[] starts = new int[counts.size() + 1];
-Tile tile = operation.obtain(() -> {
-long total = counts.stream().mapToLong(count -> count[0]).sum();
-if (total > Integer.MAX_VALUE) { throw new IllegalArgumentException("the ranks have %d rows in all, but the limit is %d".formatted(total, Integer.MAX_VALUE)); }
-return memory.tile(context, localRows, cols, type);
-});
-Arrays.setAll(starts, rank -> rank == 0 ? 0 : starts[rank - 1] + counts.get(rank - 1)[0]);
-return new TallMatrix(Backing.of(context, memory.segment()), new Share(layout(starts, cols), context.rank(), tile), "");
-});
-}
+    public static TallMatrix wrap(RankContext context, int localRows, int cols, ElementType type, UserMemory memory) {
+        return context.collective("wrap", operation -> {
+            operation.check(() -> requireShape(localRows, cols), cols, type);
+            List<int[]> counts = operation.all().allGather(ArrayKind.INTS, new int[] {localRows});
+            int[] starts = new int[counts.size() + 1];
+            Tile tile = operation.obtain(() -> {
+                long total = counts.stream().mapToLong(count -> count[0]).sum();
+                if (total > Integer.MAX_VALUE) {
+                    throw new IllegalArgumentException(
+                            "the ranks have %d rows in all, but the limit is %d".formatted(total, Integer.MAX_VALUE));
+                }
+                return memory.tile(context, localRows, cols, type);
+            });
+            Arrays.setAll(starts, rank -> rank == 0 ? 0 : starts[rank - 1] + counts.get(rank - 1)[0]);
+            return new TallMatrix(
+                    Backing.of(context, memory.segment()), new Share(layout(starts, cols), context.rank(), tile), "");
+        });
+    }
 
     /// The inverse of [#layout].
-public static int[] rowStarts(Layout layout) { return ((Axis.Ranges) layout.rows()).starts().stream().mapToInt(Integer::intValue).toArray(); }
+    public static int[] rowStarts(Layout layout) {
+        return ((Axis.Ranges) layout.rows())
+                .starts().stream().mapToInt(Integer::intValue).toArray();
+    }
 
-@Override public int[] rowStarts() { return rowStarts(share().layout()); }
+    @Override
+    public int[] rowStarts() {
+        return rowStarts(share().layout());
+    }
 
-@Override public MultiVector columns(int from, int to) {
-if (from < 0 || to < from || to > cols()) { throw new IllegalArgumentException("the columns from %d up to %d do not lie in a %s".formatted(from, to, this)); }
-return new TallMatrix(backing(), share().colRange(from, to), path() + " columns" + List.of(from, to));
-}
+    @Override
+    public MultiVector columns(int from, int to) {
+        if (from < 0 || to < from || to > cols()) {
+            throw new IllegalArgumentException(
+                    "the columns from %d up to %d do not lie in a %s".formatted(from, to, this));
+        }
+        return new TallMatrix(backing(), share().colRange(from, to), path() + " columns" + List.of(from, to));
+    }
 
-@Override public Dense transposed() { return new Transposed(this); }
+    @Override
+    public Dense transposed() {
+        return new Transposed(this);
+    }
 
-@Override public double[][] gram(MultiVector other) {
-Runnable checks = () -> {
-requireOperand(other);
-if (other.rows() != rows()) { throw new IllegalArgumentException("the row counts differ: a " + this + " and a " + other); }
-};
-return compute("gram", checks, operation -> SmallProducts.gram(operation, device(), share(), aligned(operation, other, layout(rowStarts(), other.cols()))), of(other).signature());
-}
+    @Override
+    public double[][] gram(MultiVector other) {
+        Runnable checks = () -> {
+            requireOperand(other);
+            if (other.rows() != rows()) {
+                throw new IllegalArgumentException("the row counts differ: a " + this + " and a " + other);
+            }
+        };
+        return compute(
+                "gram",
+                checks,
+                operation -> SmallProducts.gram(
+                        operation, device(), share(), aligned(operation, other, layout(rowStarts(), other.cols()))),
+                of(other).signature());
+    }
 }

@@ -10,32 +10,39 @@ import java.util.stream.IntStream;
 
 /// Brings a matrix to Java code, a piece at a time.
 public final class Gather {
-private Gather() {}
+    private Gather() {}
 
     /// Shows every element to the visitor of every rank, or of rank 0 alone, in column-major order. Collective.
-public static void forEach(Operation operation, Device device, Share matrix, boolean toAll, ElementVisitor visitor) {
-Communicator all = operation.all();
-for (Piece piece : Piece.cover(matrix.rows(), matrix.cols(), Staging.PIECE_ELEMENTS)) {
-Share part = piece.of(matrix);
-double[] mine = operation.obtain(() -> Staging.download(device, part.tile()));
-List<double[]> parts = all.allToAll(ArrayKind.DOUBLES, IntStream.range(0, all.size()).mapToObj(rank -> toAll || rank == 0 ? mine : new double[0]).toList());
-operation.attempt(() -> {
-if (toAll || all.rank() == 0) { visit(piece, part.layout(), parts, visitor); }
-});
-}
-}
+    public static void forEach(
+            Operation operation, Device device, Share matrix, boolean toAll, ElementVisitor visitor) {
+        Communicator all = operation.all();
+        for (Piece piece : Piece.cover(matrix.rows(), matrix.cols(), Staging.PIECE_ELEMENTS)) {
+            Share part = piece.of(matrix);
+            double[] mine = operation.obtain(() -> Staging.download(device, part.tile()));
+            List<double[]> parts = all.allToAll(
+                    ArrayKind.DOUBLES,
+                    IntStream.range(0, all.size())
+                            .mapToObj(rank -> toAll || rank == 0 ? mine : new double[0])
+                            .toList());
+            operation.attempt(() -> {
+                if (toAll || all.rank() == 0) {
+                    visit(piece, part.layout(), parts, visitor);
+                }
+            });
+        }
+    }
 
-private static void visit(Piece piece, Layout layout, List<double[]> parts, ElementVisitor visitor) {
-int[] taken = new int[parts.size()];
-List<Span> runs = Span.cover(layout.rows().length(), Integer.MAX_VALUE, layout.rows()::runEnd);
-for (int col = 0; col < layout.cols().length(); col++) {
-for (Span run : runs) {
-int owner = layout.owner(run.start(), col);
-double[] values = parts.get(owner);
-for (int row = run.start(); row < run.end(); row++) {
-visitor.visit(piece.rows().start() + row, piece.cols().start() + col, values[taken[owner]++]);
-}
-}
-}
-}
+    private static void visit(Piece piece, Layout layout, List<double[]> parts, ElementVisitor visitor) {
+        int[] taken = new int[parts.size()];
+        List<Span> runs = Span.cover(layout.rows().length(), Integer.MAX_VALUE, layout.rows()::runEnd);
+        for (int col = 0; col < layout.cols().length(); col++) {
+            for (Span run : runs) {
+                int owner = layout.owner(run.start(), col);
+                double[] values = parts.get(owner);
+                for (int row = run.start(); row < run.end(); row++) {
+                    visitor.visit(piece.rows().start() + row, piece.cols().start() + col, values[taken[owner]++]);
+                }
+            }
+        }
+    }
 }

@@ -12,58 +12,80 @@ import java.util.stream.DoubleStream;
 public record Measures(Operation operation, Device device, Share matrix) {
     /// A sum of squares outside the range from this to its inverse may have lost terms, or be infinite for no
     /// reason.
-private static final double SAFE_SQUARES = 0x1p-900;
+    private static final double SAFE_SQUARES = 0x1p-900;
 
     /// The measure of each of this rank's columns, over all the matrix's rows.
-public double[] ofLocalColumns(Measure measure, Tile other, double scale) {
-double[] mine = operation.obtain(() -> DenseKernels.of(device).measureColumns(measure, matrix.tile(), other, scale));
-return matrix.columnOf(operation.all()).allReduce(mine, measure == Measure.LARGEST ? Reduction.MAX : Reduction.SUM);
-}
+    public double[] ofLocalColumns(Measure measure, Tile other, double scale) {
+        double[] mine =
+                operation.obtain(() -> DenseKernels.of(device).measureColumns(measure, matrix.tile(), other, scale));
+        return matrix.columnOf(operation.all())
+                .allReduce(mine, measure == Measure.LARGEST ? Reduction.MAX : Reduction.SUM);
+    }
 
     /// The measure of every column.
-public double[] ofColumns(Measure measure, Tile other) {
-double[] mine = ofLocalColumns(measure, other, 1);
-double[] whole = new double[matrix.cols()];
-for (int col = 0; col < mine.length; col++) { whole[matrix.globalCol(col)] = mine[col]; }
-return acrossColumns(whole, Reduction.SUM);
-}
+    public double[] ofColumns(Measure measure, Tile other) {
+        double[] mine = ofLocalColumns(measure, other, 1);
+        double[] whole = new double[matrix.cols()];
+        for (int col = 0; col < mine.length; col++) {
+            whole[matrix.globalCol(col)] = mine[col];
+        }
+        return acrossColumns(whole, Reduction.SUM);
+    }
 
-private double[] acrossColumns(double[] values, Reduction reduction) { return matrix.transposed().columnOf(operation.all()).allReduce(values, reduction); }
+    private double[] acrossColumns(double[] values, Reduction reduction) {
+        return matrix.transposed().columnOf(operation.all()).allReduce(values, reduction);
+    }
 
     /// The largest measure of a column.
-public double largest(Measure measure) {
-return acrossColumns(new double[] {DoubleStream.of(ofLocalColumns(measure, matrix.tile(), 1)).reduce(0, Math::max)}, Reduction.MAX)[0];
-}
+    public double largest(Measure measure) {
+        return acrossColumns(
+                new double[] {
+                    DoubleStream.of(ofLocalColumns(measure, matrix.tile(), 1)).reduce(0, Math::max)
+                },
+                Reduction.MAX)[0];
+    }
 
     /// The same measures of the transpose.
-public Measures transposed() { return new Measures(operation, device, matrix.transposed()); }
+    public Measures transposed() {
+        return new Measures(operation, device, matrix.transposed());
+    }
 
     /// The same measures of the matrix or its transpose, whichever has the fewer columns.
-public Measures upright() { return matrix.cols() > matrix.rows() ? transposed() : this; }
+    public Measures upright() {
+        return matrix.cols() > matrix.rows() ? transposed() : this;
+    }
 
     /// The sum of the products with the tile of an aligned matrix, both multiplied by `scale`.
-public double dot(Tile other, double scale) {
-if (matrix.cols() > matrix.rows()) { return transposed().dot(other.transposed(), scale); }
-return acrossColumns(new double[] {DoubleStream.of(ofLocalColumns(Measure.DOT, other, scale)).reduce(0, Double::sum)}, Reduction.SUM)[0];
-}
+    public double dot(Tile other, double scale) {
+        if (matrix.cols() > matrix.rows()) {
+            return transposed().dot(other.transposed(), scale);
+        }
+        return acrossColumns(
+                new double[] {
+                    DoubleStream.of(ofLocalColumns(Measure.DOT, other, scale)).reduce(0, Double::sum)
+                },
+                Reduction.SUM)[0];
+    }
 
     /// The Frobenius norm, without needless overflow or underflow.
-public double frobenius() {
-double squares = dot(matrix.tile(), 1);
-double scale = squares < SAFE_SQUARES ? 0x1p600 : squares > 1 / SAFE_SQUARES ? 0x1p-600 : 1;
-return Math.sqrt(scale == 1 ? squares : dot(matrix.tile(), scale)) / scale;
-}
+    public double frobenius() {
+        double squares = dot(matrix.tile(), 1);
+        double scale = squares < SAFE_SQUARES ? 0x1p600 : squares > 1 / SAFE_SQUARES ? 0x1p-600 : 1;
+        return Math.sqrt(scale == 1 ? squares : dot(matrix.tile(), scale)) / scale;
+    }
 
     /// The diagonal.
-public double[] diagonal() {
-double[] diagonal = operation.obtain(() -> {
-double[] mine = new double[Math.min(matrix.rows(), matrix.cols())];
-for (Span block : matrix.layout().diagonalBlocks(Staging.PIECE_ELEMENTS)) {
-Tile run = matrix.square(block).tile().diagonal();
-if (run.elements() > 0) { System.arraycopy(Staging.download(device, run), 0, mine, block.start(), block.length()); }
-}
-return mine;
-});
-return operation.all().allReduce(diagonal, Reduction.SUM);
-}
+    public double[] diagonal() {
+        double[] diagonal = operation.obtain(() -> {
+            double[] mine = new double[Math.min(matrix.rows(), matrix.cols())];
+            for (Span block : matrix.layout().diagonalBlocks(Staging.PIECE_ELEMENTS)) {
+                Tile run = matrix.square(block).tile().diagonal();
+                if (run.elements() > 0) {
+                    System.arraycopy(Staging.download(device, run), 0, mine, block.start(), block.length());
+                }
+            }
+            return mine;
+        });
+        return operation.all().allReduce(diagonal, Reduction.SUM);
+    }
 }

@@ -6,23 +6,32 @@ import java.util.List;
 /// A rectangle of a matrix.
 public record Piece(Span rows, Span cols) {
     /// Cuts a matrix into pieces of at most `elements`, which follow each other in column-major order.
-public static List<Piece> cover(int rows, int cols, long elements) {
-int height = Math.clamp(elements, 1, Math.max(1, rows));
-List<Span> down = Span.cover(rows, height);
-return rows == 0 ? List.of() : Span.cover(cols, Math.clamp(elements / height, 1, Integer.MAX_VALUE)).stream()
-.flatMap(across -> down.stream().map(part -> new Piece(part, across))).toList();
-}
+    public static List<Piece> cover(int rows, int cols, long elements) {
+        int height = Math.clamp(elements, 1, Math.max(1, rows));
+        List<Span> down = Span.cover(rows, height);
+        return rows == 0
+                ? List.of()
+                : Span.cover(cols, Math.clamp(elements / height, 1, Integer.MAX_VALUE)).stream()
+                        .flatMap(across -> down.stream().map(part -> new Piece(part, across)))
+                        .toList();
+    }
 
     /// Cuts a tile into pieces of at most `elements`, in the order of its memory.
-public static List<Piece> cover(Tile tile, long elements) {
-return tile.rowMajor()
-? cover(tile.cols(), tile.rows(), elements).stream().map(piece -> new Piece(piece.cols, piece.rows)).toList()
-: cover(tile.rows(), tile.cols(), elements);
-}
+    public static List<Piece> cover(Tile tile, long elements) {
+        return tile.rowMajor()
+                ? cover(tile.cols(), tile.rows(), elements).stream()
+                        .map(piece -> new Piece(piece.cols, piece.rows))
+                        .toList()
+                : cover(tile.rows(), tile.cols(), elements);
+    }
 
     /// This piece of a tile.
-public Tile of(Tile tile) { return tile.window(rows.start(), cols.start(), rows.length(), cols.length()); }
+    public Tile of(Tile tile) {
+        return tile.window(rows.start(), cols.start(), rows.length(), cols.length());
+    }
 
     /// This piece of a distributed matrix.
-public Share of(Share share) { return share.rowRange(rows.start(), rows.end()).colRange(cols.start(), cols.end()); }
+    public Share of(Share share) {
+        return share.rowRange(rows.start(), rows.end()).colRange(cols.start(), cols.end());
+    }
 }

@@ -83,10 +83,14 @@ public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
     }
 
     /// The blocks of a dense matrix that hold a nonzero. The values pass through host memory. Collective.
-public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) { return DenseConversions.fromDense(dense, rows, cols); }
+    public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) {
+        return DenseConversions.fromDense(dense, rows, cols);
+    }
 
     /// A new dense matrix with these values, which pass through host memory. Collective.
-public DenseMatrix toDense(DenseOptions options) { return DenseConversions.toDense(this, options); }
+    public DenseMatrix toDense(DenseOptions options) {
+        return DenseConversions.toDense(this, options);
+    }
 
     /// Writes the nonzero elements as a Matrix Market file, gzipped if the name ends in `.gz`. Rank 0 writes it,
     /// and a file of that name is replaced only on success. Collective.
@@ -463,4 +467,3 @@ public DenseMatrix toDense(DenseOptions options) { return DenseConversions.toDen
         return "matrix " + serial;
     }
 }
-

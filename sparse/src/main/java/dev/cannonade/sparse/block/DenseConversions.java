@@ -11,32 +11,55 @@ import dev.cannonade.sparse.block.operand.HostBlocks;
 
 /// Converts between block-sparse and dense matrices. The values pass through host memory.
 final class DenseConversions {
-private DenseConversions() {}
+    private DenseConversions() {}
 
-static DenseMatrix toDense(BlockSparseMatrix source, DenseOptions options) {
-DenseMatrix zero = DenseMatrix.zero(source.context(), source.rowBlocking().length(), source.colBlocking().length(), options);
-return Distributed.filled(zero, matrix -> {
-Distributed dense = Distributed.of(matrix);
-dense.perform("toDense", source::requireOpen, operation -> {
-Device device = dense.context().hardware();
-HostImage image = new HostImage(operation, device, dense.share());
-HostBlocks host = operation.obtain(() -> operation.scope().own(HostBlocks.download(device, source.layout(), source.blocks())));
-EntryRouting.route(operation, host.nonzeros(), dense.share().layout()::owner, false, (row, col, value, _) -> image.add(row, col, value));
-operation.attempt(image::upload);
-}, source.signature());
-});
-}
+    static DenseMatrix toDense(BlockSparseMatrix source, DenseOptions options) {
+        DenseMatrix zero = DenseMatrix.zero(
+                source.context(),
+                source.rowBlocking().length(),
+                source.colBlocking().length(),
+                options);
+        return Distributed.filled(zero, matrix -> {
+            Distributed dense = Distributed.of(matrix);
+            dense.perform(
+                    "toDense",
+                    source::requireOpen,
+                    operation -> {
+                        Device device = dense.context().hardware();
+                        HostImage image = new HostImage(operation, device, dense.share());
+                        HostBlocks host = operation.obtain(() ->
+                                operation.scope().own(HostBlocks.download(device, source.layout(), source.blocks())));
+                        EntryRouting.route(
+                                operation,
+                                host.nonzeros(),
+                                dense.share().layout()::owner,
+                                false,
+                                (row, col, value, _) -> image.add(row, col, value));
+                        operation.attempt(image::upload);
+                    },
+                    source.signature());
+        });
+    }
 
-static BlockSparseMatrix fromDense(Dense source, Blocking rows, Blocking cols) {
-try (BlockBuilder builder = BlockSparseMatrix.builder(source.context(), rows, cols)) {
-Distributed.of(source).perform("fromDense", () -> {
-if (rows.length() != source.rows() || cols.length() != source.cols()) {
-throw new IllegalArgumentException("the blockings cover %d x %d elements, not those of a %s".formatted(rows.length(), cols.length(), source));
-}
-}, operation -> operation.attempt(() -> source.localPart().forEach((row, col, value) -> {
-if (value != 0) { builder.addElement(row, col, value); }
-})));
-return builder.build();
-}
-}
+    static BlockSparseMatrix fromDense(Dense source, Blocking rows, Blocking cols) {
+        try (BlockBuilder builder = BlockSparseMatrix.builder(source.context(), rows, cols)) {
+            Distributed.of(source)
+                    .perform(
+                            "fromDense",
+                            () -> {
+                                if (rows.length() != source.rows() || cols.length() != source.cols()) {
+                                    throw new IllegalArgumentException(
+                                            "the blockings cover %d x %d elements, not those of a %s"
+                                                    .formatted(rows.length(), cols.length(), source));
+                                }
+                            },
+                            operation ->
+                                    operation.attempt(() -> source.localPart().forEach((row, col, value) -> {
+                                        if (value != 0) {
+                                            builder.addElement(row, col, value);
+                                        }
+                                    })));
+            return builder.build();
+        }
+    }
 }

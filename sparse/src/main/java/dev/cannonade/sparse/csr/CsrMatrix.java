@@ -25,33 +25,37 @@ import org.jspecify.annotations.Nullable;
 /// It lives on the Java heap, and a [SpmmPlan] takes it to the device. Its pattern never changes, but its values
 /// may. Indices start at 0, and entries that are given for one position are summed.
 public final class CsrMatrix implements CsrOperand, AutoCloseable {
-private final RankContext context;
-private final Split rowSplit;
-private final int cols;
-private final ElementType type;
-private final long[] nodeIds;
-private final long serial;
-private volatile @Nullable RowShare share;
-private long version;
+    private final RankContext context;
+    private final Split rowSplit;
+    private final int cols;
+    private final ElementType type;
+    private final long[] nodeIds;
+    private final long serial;
+    private volatile @Nullable RowShare share;
+    private long version;
 
     /// Takes over `share`. Every rank makes its part of a matrix in the same operation.
-CsrMatrix(RankContext context, RowShare share, ElementType type, long[] nodeIds) {
-this.context = context;
-this.share = share;
-this.type = type;
-this.nodeIds = nodeIds;
-rowSplit = share.rowSplit();
-cols = share.colSplit().length();
-serial = context.nextSerial();
-round(share.rows().values(), type);
-}
+    CsrMatrix(RankContext context, RowShare share, ElementType type, long[] nodeIds) {
+        this.context = context;
+        this.share = share;
+        this.type = type;
+        this.nodeIds = nodeIds;
+        rowSplit = share.rowSplit();
+        cols = share.colSplit().length();
+        serial = context.nextSerial();
+        round(share.rows().values(), type);
+    }
 
-private static void round(double[] values, ElementType type) {
-if (type == ElementType.FLOAT) { Arrays.setAll(values, e -> (float) values[e]); }
-}
+    private static void round(double[] values, ElementType type) {
+        if (type == ElementType.FLOAT) {
+            Arrays.setAll(values, e -> (float) values[e]);
+        }
+    }
 
     /// Reads a file in double. Collective.
-public static CsrMatrix read(Context context, Path file) { return read(context, file, ElementType.DOUBLE); }
+    public static CsrMatrix read(Context context, Path file) {
+        return read(context, file, ElementType.DOUBLE);
+    }
 
     /// Reads a real Matrix Market file or an edge list, gzipped or not. The ranks parse a plain file in parallel if
     /// all can see it; otherwise rank 0 deals it out as it reads. Collective.
@@ -59,172 +63,280 @@ public static CsrMatrix read(Context context, Path file) { return read(context, 
     /// An edge list gives a square matrix with the first id as the row. [#nodeIds] says which node each row is.
     ///
     /// @throws InvalidInputException if the file is missing or malformed
-public static CsrMatrix read(Context context, Path file, ElementType type) { return CsrSources.read(RankContext.of(context), file, type); }
+    public static CsrMatrix read(Context context, Path file, ElementType type) {
+        return CsrSources.read(RankContext.of(context), file, type);
+    }
 
     /// The sum of the entries that the ranks give, as lists of their rows, columns and values. Each may give any
     /// entries, or none; what two ranks give counts twice. Collective.
-public static CsrMatrix ofCoordinates(Context context, int rows, int cols, int[] rowIndices, int[] colIndices, double[] values) {
-return CsrSources.of(RankContext.of(context), rows, cols, ElementType.DOUBLE, CsrSources.coordinates(rowIndices, colIndices, values));
-}
+    public static CsrMatrix ofCoordinates(
+            Context context, int rows, int cols, int[] rowIndices, int[] colIndices, double[] values) {
+        return CsrSources.of(
+                RankContext.of(context),
+                rows,
+                cols,
+                ElementType.DOUBLE,
+                CsrSources.coordinates(rowIndices, colIndices, values));
+    }
 
     /// Like [#ofCoordinates], for rows in compressed form: row `firstRow + r` has the entries `rowOffsets[r]` to
     /// `rowOffsets[r + 1] - 1`. Collective.
-public static CsrMatrix ofRows(Context context, int rows, int cols, int firstRow, int[] rowOffsets, int[] colIndices, double[] values) {
-return CsrSources.of(RankContext.of(context), rows, cols, ElementType.DOUBLE, CsrSources.compressed(firstRow, rowOffsets, colIndices, values));
-}
+    public static CsrMatrix ofRows(
+            Context context, int rows, int cols, int firstRow, int[] rowOffsets, int[] colIndices, double[] values) {
+        return CsrSources.of(
+                RankContext.of(context),
+                rows,
+                cols,
+                ElementType.DOUBLE,
+                CsrSources.compressed(firstRow, rowOffsets, colIndices, values));
+    }
 
     /// The nonzeros of a real block-sparse matrix. Collective.
-public static CsrMatrix of(BlockSparseMatrix matrix) {
-return CsrSources.of(RankContext.of(matrix.context()), matrix.rowBlocking().length(), matrix.colBlocking().length(), matrix.elementType(), CsrSources.nonzeros(matrix));
-}
+    public static CsrMatrix of(BlockSparseMatrix matrix) {
+        return CsrSources.of(
+                RankContext.of(matrix.context()),
+                matrix.rowBlocking().length(),
+                matrix.colBlocking().length(),
+                matrix.elementType(),
+                CsrSources.nonzeros(matrix));
+    }
 
     /// Writes a Matrix Market file, gzipped if the name ends in `.gz`. Rank 0 writes it, and a file of that name is
     /// replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
-public void write(Path file) {
-compute("write", () -> {}, operation -> {
-DistributedFile.write(operation, file, rows(), cols, share().rows().values().length, share().entries(false));
-return file;
-});
-}
+    public void write(Path file) {
+        compute("write", () -> {}, operation -> {
+            DistributedFile.write(
+                    operation, file, rows(), cols, share().rows().values().length, share().entries(false));
+            return file;
+        });
+    }
 
     /// The context that it lives in.
-public Context context() { return context; }
+    public Context context() {
+        return context;
+    }
 
-@Override public int rows() { return rowSplit.length(); }
+    @Override
+    public int rows() {
+        return rowSplit.length();
+    }
 
-@Override public int cols() { return cols; }
+    @Override
+    public int cols() {
+        return cols;
+    }
 
     /// The numbers that it and its vectors hold.
-public ElementType elementType() { return type; }
+    public ElementType elementType() {
+        return type;
+    }
 
     /// The first row of each rank, and then the number of rows.
-public int[] rowStarts() { return rowSplit.starts().clone(); }
+    public int[] rowStarts() {
+        return rowSplit.starts().clone();
+    }
 
     /// For a matrix from an edge list, the id of each row's node, rising; search them to find a node's row.
     /// Otherwise it is empty. Not collective.
-public long[] nodeIds() { return nodeIds.clone(); }
+    public long[] nodeIds() {
+        return nodeIds.clone();
+    }
 
     /// The number of stored entries on all ranks. Collective.
-public long entryCount() { return compute("entryCount", () -> {}, operation -> operation.all().allReduce(share().rows().values().length, Reduction.SUM)); }
+    public long entryCount() {
+        return compute(
+                "entryCount",
+                () -> {},
+                operation -> operation.all().allReduce(share().rows().values().length, Reduction.SUM));
+    }
 
     /// Shows this rank's entries, by row and then by column. Not collective.
-public void forEachLocal(ElementVisitor visitor) {
-RowShare mine = share();
-Rows rows = mine.rows();
-rows.forEach((row, entry) -> visitor.visit(mine.firstRow() + row, rows.columns()[entry], rows.values()[entry]));
-}
+    public void forEachLocal(ElementVisitor visitor) {
+        RowShare mine = share();
+        Rows rows = mine.rows();
+        rows.forEach((row, entry) -> visitor.visit(mine.firstRow() + row, rows.columns()[entry], rows.values()[entry]));
+    }
 
     /// A copy of this rank's values, in the order of [#forEachLocal]. Not collective.
-public double[] localValues() { return context.local(() -> share().rows().values().clone()); }
+    public double[] localValues() {
+        return context.local(() -> share().rows().values().clone());
+    }
 
     /// Replaces this rank's values, in the order of [#forEachLocal]. Collective.
-public void setLocalValues(double[] values) {
-change("setValues", () -> {
-if (values.length != share().rows().values().length) { throw new IllegalArgumentException("%d values were given for %d entries".formatted(values.length, share().rows().values().length)); }
-}, (_, _, entry, _) -> values[entry]);
-}
+    public void setLocalValues(double[] values) {
+        change(
+                "setValues",
+                () -> {
+                    if (values.length != share().rows().values().length) {
+                        throw new IllegalArgumentException("%d values were given for %d entries"
+                                .formatted(values.length, share().rows().values().length));
+                    }
+                },
+                (_, _, entry, _) -> values[entry]);
+    }
 
     /// Replaces the value of each entry by the function's. If that throws, it does so on its own rank, and nothing
     /// changes. Collective.
-public void fill(ElementFunction function) {
-DoubleStream.Builder values = DoubleStream.builder();
-forEachLocal((row, col, _) -> values.add(function.at(row, col)));
-setLocalValues(values.build().toArray());
-}
+    public void fill(ElementFunction function) {
+        DoubleStream.Builder values = DoubleStream.builder();
+        forEachLocal((row, col, _) -> values.add(function.at(row, col)));
+        setLocalValues(values.build().toArray());
+    }
 
     /// `this *= factor`. Collective.
-public void scale(double factor) { change("scale", () -> {}, (_, _, _, value) -> factor * value); }
+    public void scale(double factor) {
+        change("scale", () -> {}, (_, _, _, value) -> factor * value);
+    }
 
     /// `this = diag(rowFactors) * this * diag(colFactors)`. Every rank gives both whole. Collective.
-public void scale(double[] rowFactors, double[] colFactors) {
-change("scale", () -> {
-if (rowFactors.length != rows() || colFactors.length != cols) {
-throw new IllegalArgumentException("%d row factors and %d column factors were given for a %s".formatted(rowFactors.length, colFactors.length, this));
-}
-}, (row, col, _, value) -> rowFactors[row] * value * colFactors[col]);
-}
+    public void scale(double[] rowFactors, double[] colFactors) {
+        change(
+                "scale",
+                () -> {
+                    if (rowFactors.length != rows() || colFactors.length != cols) {
+                        throw new IllegalArgumentException("%d row factors and %d column factors were given for a %s"
+                                .formatted(rowFactors.length, colFactors.length, this));
+                    }
+                },
+                (row, col, _, value) -> rowFactors[row] * value * colFactors[col]);
+    }
 
     /// `this = D^leftPower * this * D^rightPower`, where D holds the row sums of this square matrix. A node whose
     /// sum is 0 gets the factor 0 under a negative power. Collective.
-public void scaleByDegrees(double leftPower, double rightPower) {
-double[] degrees = compute("scaleByDegrees", this::requireSquare, operation -> share().sums(operation, false), leftPower, rightPower);
-scale(powers(degrees, leftPower), powers(degrees, rightPower));
-}
+    public void scaleByDegrees(double leftPower, double rightPower) {
+        double[] degrees = compute(
+                "scaleByDegrees",
+                this::requireSquare,
+                operation -> share().sums(operation, false),
+                leftPower,
+                rightPower);
+        scale(powers(degrees, leftPower), powers(degrees, rightPower));
+    }
 
-private static double[] powers(double[] degrees, double power) {
-for (int row = 0; row < degrees.length; row++) {
-if (degrees[row] < 0 && power != Math.rint(power)) { throw new IllegalArgumentException("row %d sums to %s, which has no real power %s".formatted(row, degrees[row], power)); }
-}
-return DoubleStream.of(degrees).map(degree -> degree == 0 && power < 0 ? 0 : Math.pow(degree, power)).toArray();
-}
+    private static double[] powers(double[] degrees, double power) {
+        for (int row = 0; row < degrees.length; row++) {
+            if (degrees[row] < 0 && power != Math.rint(power)) {
+                throw new IllegalArgumentException(
+                        "row %d sums to %s, which has no real power %s".formatted(row, degrees[row], power));
+            }
+        }
+        return DoubleStream.of(degrees)
+                .map(degree -> degree == 0 && power < 0 ? 0 : Math.pow(degree, power))
+                .toArray();
+    }
 
     /// The sum of each row, whole on every rank. Collective.
-public double[] rowSums() { return compute("rowSums", () -> {}, operation -> share().sums(operation, false)); }
+    public double[] rowSums() {
+        return compute("rowSums", () -> {}, operation -> share().sums(operation, false));
+    }
 
     /// The sum of each column, whole on every rank. Collective.
-public double[] columnSums() { return compute("columnSums", () -> {}, operation -> share().sums(operation, true)); }
+    public double[] columnSums() {
+        return compute("columnSums", () -> {}, operation -> share().sums(operation, true));
+    }
 
-@Override public CsrOperand transposed() { return new TransposedCsr(this); }
+    @Override
+    public CsrOperand transposed() {
+        return new TransposedCsr(this);
+    }
 
-@Override public CsrMatrix copy() { return converted(type); }
+    @Override
+    public CsrMatrix copy() {
+        return converted(type);
+    }
 
     /// A new matrix with these values in another type. Collective.
-public CsrMatrix converted(ElementType newType) {
-return compute("copy", () -> {}, operation -> {
-RowShare mine = share();
-Rows rows = operation.obtain(() -> new Rows(mine.rows().starts(), mine.rows().columns(), mine.rows().values().clone()));
-return new CsrMatrix(context, new RowShare(rowSplit, mine.colSplit(), mine.rank(), rows), newType, nodeIds);
-}, newType);
-}
+    public CsrMatrix converted(ElementType newType) {
+        return compute(
+                "copy",
+                () -> {},
+                operation -> {
+                    RowShare mine = share();
+                    Rows rows = operation.obtain(() -> new Rows(
+                            mine.rows().starts(),
+                            mine.rows().columns(),
+                            mine.rows().values().clone()));
+                    return new CsrMatrix(
+                            context, new RowShare(rowSplit, mine.colSplit(), mine.rank(), rows), newType, nodeIds);
+                },
+                newType);
+    }
 
     /// A new matrix for the undirected graph: each entry gets its mirror, and where both exist, they get their
     /// mean. Collective.
-public CsrMatrix symmetrised() { return derive("symmetrise", this::requireSquare, operation -> share().symmetrised(operation)); }
+    public CsrMatrix symmetrised() {
+        return derive("symmetrise", this::requireSquare, operation -> share().symmetrised(operation));
+    }
 
     /// The new matrix `this + weight * I`. Collective.
-public CsrMatrix withSelfLoops(double weight) { return derive("add self-loops", this::requireSquare, operation -> operation.obtain(() -> share().withDiagonal(weight))); }
+    public CsrMatrix withSelfLoops(double weight) {
+        return derive(
+                "add self-loops",
+                this::requireSquare,
+                operation -> operation.obtain(() -> share().withDiagonal(weight)));
+    }
 
     /// Frees the matrix, and ends the use of its plans. Not collective. Closing twice is harmless.
-@Override public void close() { context.cleanUp(() -> share = null); }
+    @Override
+    public void close() {
+        context.cleanUp(() -> share = null);
+    }
 
-@Override public String toString() { return rows() + " x " + cols + " CSR matrix"; }
+    @Override
+    public String toString() {
+        return rows() + " x " + cols + " CSR matrix";
+    }
 
-private interface NewValue { double of(int row, int col, int entry, double old); }
+    private interface NewValue {
+        double of(int row, int col, int entry, double old);
+    }
 
-private void change(String name, Runnable checks, NewValue value) {
-compute(name, checks, _ -> {
-int first = share().firstRow();
-Rows rows = share().rows();
-rows.forEach((row, entry) -> rows.values()[entry] = value.of(first + row, rows.columns()[entry], entry, rows.values()[entry]));
-round(rows.values(), type);
-return ++version;
-});
-}
+    private void change(String name, Runnable checks, NewValue value) {
+        compute(name, checks, _ -> {
+            int first = share().firstRow();
+            Rows rows = share().rows();
+            rows.forEach((row, entry) ->
+                    rows.values()[entry] = value.of(first + row, rows.columns()[entry], entry, rows.values()[entry]));
+            round(rows.values(), type);
+            return ++version;
+        });
+    }
 
-CsrMatrix derive(String name, Runnable checks, Function<Operation, RowShare> rows) { return compute(name, checks, operation -> new CsrMatrix(context, rows.apply(operation), type, nodeIds)); }
+    CsrMatrix derive(String name, Runnable checks, Function<Operation, RowShare> rows) {
+        return compute(name, checks, operation -> new CsrMatrix(context, rows.apply(operation), type, nodeIds));
+    }
 
-<T> T compute(String name, Runnable checks, Function<Operation, T> body, Object... shared) {
-return context.collective(name, operation -> {
-operation.check(() -> {
-share();
-checks.run();
-}, serial, shared);
-return body.apply(operation);
-});
-}
+    <T> T compute(String name, Runnable checks, Function<Operation, T> body, Object... shared) {
+        return context.collective(name, operation -> {
+            operation.check(
+                    () -> {
+                        share();
+                        checks.run();
+                    },
+                    serial,
+                    shared);
+            return body.apply(operation);
+        });
+    }
 
-private void requireSquare() {
-if (rows() != cols) { throw new IllegalArgumentException("a square matrix is needed, not a " + this); }
-}
+    private void requireSquare() {
+        if (rows() != cols) {
+            throw new IllegalArgumentException("a square matrix is needed, not a " + this);
+        }
+    }
 
-RowShare share() {
-RowShare mine = share;
-if (mine == null) { throw new IllegalStateException("the " + this + " is closed"); }
-return mine;
-}
+    RowShare share() {
+        RowShare mine = share;
+        if (mine == null) {
+            throw new IllegalStateException("the " + this + " is closed");
+        }
+        return mine;
+    }
 
     /// Counts the changes of the values, so that a plan can tell that it is out of date.
-long version() { return version; }
+    long version() {
+        return version;
+    }
 }

@@ -18,62 +18,86 @@ import java.util.stream.IntStream;
 
 /// Makes CSR matrices from files, arrays and block-sparse matrices.
 final class CsrSources {
-private CsrSources() {}
+    private CsrSources() {}
 
-static CsrMatrix read(RankContext context, Path file, ElementType type) {
-return context.collective("read", operation -> {
-operation.check(() -> {}, type);
-ParallelFile read = context.timed("parse", () -> ParallelFile.read(operation, context.hardware().workers(), file));
-return new CsrMatrix(context, RowShare.balanced(operation, read.rows(), read.cols(), read.entries()), type, read.nodeIds());
-});
-}
+    static CsrMatrix read(RankContext context, Path file, ElementType type) {
+        return context.collective("read", operation -> {
+            operation.check(() -> {}, type);
+            ParallelFile read = context.timed(
+                    "parse",
+                    () -> ParallelFile.read(operation, context.hardware().workers(), file));
+            return new CsrMatrix(
+                    context,
+                    RowShare.balanced(operation, read.rows(), read.cols(), read.entries()),
+                    type,
+                    read.nodeIds());
+        });
+    }
 
     /// The matrix of the entries that `source` gives on each rank, if they lie inside it.
-static CsrMatrix of(RankContext context, int rows, int cols, ElementType type, Consumer<ElementVisitor> source) {
-return context.collective("make CSR matrix", operation -> {
-List<Entries> entries = new ArrayList<>();
-operation.check(() -> {
-Distributed.requireShape(rows, cols);
-source.accept((row, col, value) -> {
-if (row < 0 || row >= rows || col < 0 || col >= cols) {
-throw new IllegalArgumentException("the entry (%d,%d) is outside a %d x %d matrix; indices start at 0".formatted(row, col, rows, cols));
-}
-Entries.lastWithRoom(entries).add(row, col, value, 0);
-});
-}, rows, cols, type);
-return new CsrMatrix(context, RowShare.balanced(operation, rows, cols, entries), type, new long[0]);
-});
-}
+    static CsrMatrix of(RankContext context, int rows, int cols, ElementType type, Consumer<ElementVisitor> source) {
+        return context.collective("make CSR matrix", operation -> {
+            List<Entries> entries = new ArrayList<>();
+            operation.check(
+                    () -> {
+                        Distributed.requireShape(rows, cols);
+                        source.accept((row, col, value) -> {
+                            if (row < 0 || row >= rows || col < 0 || col >= cols) {
+                                throw new IllegalArgumentException(
+                                        "the entry (%d,%d) is outside a %d x %d matrix; indices start at 0"
+                                                .formatted(row, col, rows, cols));
+                            }
+                            Entries.lastWithRoom(entries).add(row, col, value, 0);
+                        });
+                    },
+                    rows,
+                    cols,
+                    type);
+            return new CsrMatrix(context, RowShare.balanced(operation, rows, cols, entries), type, new long[0]);
+        });
+    }
 
-static Consumer<ElementVisitor> coordinates(int[] rows, int[] cols, double[] values) {
-return visitor -> {
-if (rows.length != values.length || cols.length != values.length) {
-throw new IllegalArgumentException("there are %d row indices, %d column indices and %d values; give one of each for every entry".formatted(rows.length, cols.length, values.length));
-}
-for (int e = 0; e < values.length; e++) { visitor.visit(rows[e], cols[e], values[e]); }
-};
-}
+    static Consumer<ElementVisitor> coordinates(int[] rows, int[] cols, double[] values) {
+        return visitor -> {
+            if (rows.length != values.length || cols.length != values.length) {
+                throw new IllegalArgumentException(
+                        "there are %d row indices, %d column indices and %d values; give one of each for every entry"
+                                .formatted(rows.length, cols.length, values.length));
+            }
+            for (int e = 0; e < values.length; e++) {
+                visitor.visit(rows[e], cols[e], values[e]);
+            }
+        };
+    }
 
-static Consumer<ElementVisitor> compressed(int firstRow, int[] offsets, int[] cols, double[] values) {
-return visitor -> {
-if (offsets.length == 0 || offsets[0] != 0 || offsets[offsets.length - 1] != values.length || cols.length != values.length || IntStream.range(1, offsets.length).anyMatch(row -> offsets[row] < offsets[row - 1])) {
-throw new IllegalArgumentException("the row offsets must start at 0, never fall, and end at the number of entries; there are %d column indices and %d values".formatted(cols.length, values.length));
-}
-new Rows(offsets, cols, values).forEach((row, e) -> visitor.visit(firstRow + row, cols[e], values[e]));
-};
-}
+    static Consumer<ElementVisitor> compressed(int firstRow, int[] offsets, int[] cols, double[] values) {
+        return visitor -> {
+            if (offsets.length == 0
+                    || offsets[0] != 0
+                    || offsets[offsets.length - 1] != values.length
+                    || cols.length != values.length
+                    || IntStream.range(1, offsets.length).anyMatch(row -> offsets[row] < offsets[row - 1])) {
+                throw new IllegalArgumentException(
+                        "the row offsets must start at 0, never fall, and end at the number of entries; there are %d column indices and %d values"
+                                .formatted(cols.length, values.length));
+            }
+            new Rows(offsets, cols, values).forEach((row, e) -> visitor.visit(firstRow + row, cols[e], values[e]));
+        };
+    }
 
-static Consumer<ElementVisitor> nonzeros(BlockSparseMatrix matrix) {
-return visitor -> {
-try (LocalBlocks blocks = matrix.localBlocks()) {
-for (int block = 0; block < blocks.count(); block++) {
-int top = matrix.rowBlocking().offset(blocks.blockRow(block));
-int left = matrix.colBlocking().offset(blocks.blockCol(block));
-int height = matrix.rowBlocking().size(blocks.blockRow(block));
-double[] values = blocks.get(block);
-IntStream.range(0, values.length).filter(i -> values[i] != 0).forEach(i -> visitor.visit(top + i % height, left + i / height, values[i]));
-}
-}
-};
-}
+    static Consumer<ElementVisitor> nonzeros(BlockSparseMatrix matrix) {
+        return visitor -> {
+            try (LocalBlocks blocks = matrix.localBlocks()) {
+                for (int block = 0; block < blocks.count(); block++) {
+                    int top = matrix.rowBlocking().offset(blocks.blockRow(block));
+                    int left = matrix.colBlocking().offset(blocks.blockCol(block));
+                    int height = matrix.rowBlocking().size(blocks.blockRow(block));
+                    double[] values = blocks.get(block);
+                    IntStream.range(0, values.length)
+                            .filter(i -> values[i] != 0)
+                            .forEach(i -> visitor.visit(top + i % height, left + i / height, values[i]));
+                }
+            }
+        };
+    }
 }

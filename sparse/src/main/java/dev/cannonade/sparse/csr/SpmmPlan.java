@@ -19,101 +19,149 @@ import dev.cannonade.sparse.csr.rows.RowShare;
 /// Each rank receives only the rows of X that it needs, while it multiplies with its own. If A is square, X and Y
 /// are split alike, so Y can be the next X.
 public final class SpmmPlan implements AutoCloseable {
-private final CsrMatrix matrix;
-private final boolean transposed;
-private final RankContext context;
-private final Layout input;
-private final Layout output;
-private final Schedule schedule;
-private final long serial;
-private long version;
-private boolean closed;
+    private final CsrMatrix matrix;
+    private final boolean transposed;
+    private final RankContext context;
+    private final Layout input;
+    private final Layout output;
+    private final Schedule schedule;
+    private final long serial;
+    private long version;
+    private boolean closed;
 
-private SpmmPlan(Operation operation, CsrMatrix matrix, boolean transposed, int width, SpmmOptions options) {
-this.matrix = matrix;
-this.transposed = transposed;
-context = RankContext.of(matrix.context());
-RowShare rows = transposed ? matrix.share().transposed(operation) : matrix.share();
-input = TallMatrix.layout(rows.colSplit().starts(), width);
-output = TallMatrix.layout(rows.rowSplit().starts(), width);
-schedule = new Schedule(context, operation, rows, Math.max(1, width), matrix.elementType(), options.reordering());
-version = matrix.version();
-serial = context.nextSerial();
-}
+    private SpmmPlan(Operation operation, CsrMatrix matrix, boolean transposed, int width, SpmmOptions options) {
+        this.matrix = matrix;
+        this.transposed = transposed;
+        context = RankContext.of(matrix.context());
+        RowShare rows = transposed ? matrix.share().transposed(operation) : matrix.share();
+        input = TallMatrix.layout(rows.colSplit().starts(), width);
+        output = TallMatrix.layout(rows.rowSplit().starts(), width);
+        schedule =
+                new Schedule(context, operation, rows, Math.max(1, width), matrix.elementType(), options.reordering());
+        version = matrix.version();
+        serial = context.nextSerial();
+    }
 
-static SpmmPlan of(CsrOperand operand, int width, SpmmOptions options) {
-boolean transposed = operand instanceof TransposedCsr;
-CsrMatrix matrix = (CsrMatrix) (transposed ? operand.transposed() : operand);
-return matrix.compute("plan", () -> {
-if (width < 0) { throw new IllegalArgumentException("the number of vectors must be 0 or more, not " + width); }
-}, operation -> {
-SpmmPlan plan = new SpmmPlan(operation, matrix, transposed, width, options);
-plan.context.adopt(plan);
-return plan;
-}, transposed, width, options);
-}
+    static SpmmPlan of(CsrOperand operand, int width, SpmmOptions options) {
+        boolean transposed = operand instanceof TransposedCsr;
+        CsrMatrix matrix = (CsrMatrix) (transposed ? operand.transposed() : operand);
+        return matrix.compute(
+                "plan",
+                () -> {
+                    if (width < 0) {
+                        throw new IllegalArgumentException("the number of vectors must be 0 or more, not " + width);
+                    }
+                },
+                operation -> {
+                    SpmmPlan plan = new SpmmPlan(operation, matrix, transposed, width, options);
+                    plan.context.adopt(plan);
+                    return plan;
+                },
+                transposed,
+                width,
+                options);
+    }
 
     /// New vectors of zeros, with the shape, type and split that X should have. Collective.
-public MultiVector newInput() { return vectors(input); }
+    public MultiVector newInput() {
+        return vectors(input);
+    }
 
     /// The same for Y. Collective.
-public MultiVector newOutput() { return vectors(output); }
+    public MultiVector newOutput() {
+        return vectors(output);
+    }
 
-private MultiVector vectors(Layout layout) { return MultiVector.zero(context, TallMatrix.rowStarts(layout), layout.cols().length(), matrix.elementType()); }
+    private MultiVector vectors(Layout layout) {
+        return MultiVector.zero(
+                context, TallMatrix.rowStarts(layout), layout.cols().length(), matrix.elementType());
+    }
 
     /// `y = A x`. Collective.
-public void multiply(MultiVector x, MultiVector y) { multiply(1, x, 0, y); }
+    public void multiply(MultiVector x, MultiVector y) {
+        multiply(1, x, 0, y);
+    }
 
     /// `y = alpha A x + beta y`. What has a factor of 0 is not read. The two may not overlap. Vectors that are
     /// split otherwise than the plan's own are moved for each call, with a warning. Collective.
-public void multiply(double alpha, MultiVector x, double beta, MultiVector y) {
-Distributed in = Distributed.of(x);
-Distributed out = Distributed.of(y);
-Runnable checks = () -> {
-if (closed) { throw new IllegalStateException("the plan is closed"); }
-require("X", in, input);
-require("Y", out, output);
-if (in.share().tile().overlaps(out.share().tile())) {
-throw new IllegalArgumentException("X and Y share memory, so rows would be overwritten before they are read; keep two, and swap them after each product");
-}
-};
-matrix.compute("spmm", checks, operation -> {
-if (alpha == 0 || x.cols() == 0) {
-DenseKernels.of(context.hardware()).scale(out.share().tile(), beta, 0);
-return this;
-}
-if (version != matrix.version()) {
-schedule.setValues(operation, transposed ? matrix.share().transposed(operation) : matrix.share());
-version = matrix.version();
-}
-Share source = out.aligned(operation, x, input);
-Share target = out.aligned(operation, y, output);
-schedule.multiply(alpha, source.tile(), beta, target.tile());
-if (!target.equals(out.share())) { Move.redistribute(context, operation, 1, target, 0, out.share()); }
-if (!source.equals(in.share()) || !target.equals(out.share())) {
-Warnings.once("vectors-moved", "vectors that are not split like their sparse matrix are moved for every product; make them with the plan's newInput and newOutput");
-}
-return this;
-}, serial, alpha, beta, in.signature(), out.signature());
-}
+    public void multiply(double alpha, MultiVector x, double beta, MultiVector y) {
+        Distributed in = Distributed.of(x);
+        Distributed out = Distributed.of(y);
+        Runnable checks = () -> {
+            if (closed) {
+                throw new IllegalStateException("the plan is closed");
+            }
+            require("X", in, input);
+            require("Y", out, output);
+            if (in.share().tile().overlaps(out.share().tile())) {
+                throw new IllegalArgumentException(
+                        "X and Y share memory, so rows would be overwritten before they are read; keep two, and swap them after each product");
+            }
+        };
+        matrix.compute(
+                "spmm",
+                checks,
+                operation -> {
+                    if (alpha == 0 || x.cols() == 0) {
+                        DenseKernels.of(context.hardware()).scale(out.share().tile(), beta, 0);
+                        return this;
+                    }
+                    if (version != matrix.version()) {
+                        schedule.setValues(
+                                operation, transposed ? matrix.share().transposed(operation) : matrix.share());
+                        version = matrix.version();
+                    }
+                    Share source = out.aligned(operation, x, input);
+                    Share target = out.aligned(operation, y, output);
+                    schedule.multiply(alpha, source.tile(), beta, target.tile());
+                    if (!target.equals(out.share())) {
+                        Move.redistribute(context, operation, 1, target, 0, out.share());
+                    }
+                    if (!source.equals(in.share()) || !target.equals(out.share())) {
+                        Warnings.once(
+                                "vectors-moved",
+                                "vectors that are not split like their sparse matrix are moved for every product; make them with the plan's newInput and newOutput");
+                    }
+                    return this;
+                },
+                serial,
+                alpha,
+                beta,
+                in.signature(),
+                out.signature());
+    }
 
-private void require(String name, Distributed vectors, Layout layout) {
-vectors.requireUsable(context);
-if (vectors.rows() != layout.rows().length() || vectors.cols() != layout.cols().length() || vectors.elementType() != matrix.elementType()) {
-throw new IllegalArgumentException("%s is %d x %d in %s, but the plan for %sa %s needs %d x %d in %s".formatted(name, vectors.rows(), vectors.cols(), Spelling.choice(vectors.elementType()),
-transposed ? "the transpose of " : "", matrix, layout.rows().length(), layout.cols().length(), Spelling.choice(matrix.elementType())));
-}
-}
+    private void require(String name, Distributed vectors, Layout layout) {
+        vectors.requireUsable(context);
+        if (vectors.rows() != layout.rows().length()
+                || vectors.cols() != layout.cols().length()
+                || vectors.elementType() != matrix.elementType()) {
+            throw new IllegalArgumentException("%s is %d x %d in %s, but the plan for %sa %s needs %d x %d in %s"
+                    .formatted(
+                            name,
+                            vectors.rows(),
+                            vectors.cols(),
+                            Spelling.choice(vectors.elementType()),
+                            transposed ? "the transpose of " : "",
+                            matrix,
+                            layout.rows().length(),
+                            layout.cols().length(),
+                            Spelling.choice(matrix.elementType())));
+        }
+    }
 
     /// The kernel that this rank chose, for people. Not collective.
-public String description() { return schedule.description(); }
+    public String description() {
+        return schedule.description();
+    }
 
     /// Frees the plan. Not collective. Closing twice is harmless.
-@Override public void close() {
-context.cleanUp(() -> {
-closed = true;
-schedule.close();
-context.forget(this);
-});
-}
+    @Override
+    public void close() {
+        context.cleanUp(() -> {
+            closed = true;
+            schedule.close();
+            context.forget(this);
+        });
+    }
 }

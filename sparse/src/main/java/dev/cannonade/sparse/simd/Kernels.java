@@ -15,22 +15,38 @@ import java.util.stream.Stream;
 
 /// Turns bytecode into objects.
 public final class Kernels {
-private Kernels() {}
+    private Kernels() {}
 
     /// An instance of a new hidden class, in the package of `lookup`, whose one method of the interface `type` has
     /// this body.
-public static <T> T define(MethodHandles.Lookup lookup, Class<T> type, String name, Consumer<CodeBuilder> body) {
-Method method = Stream.of(type.getDeclaredMethods()).findFirst().orElseThrow();
-MethodTypeDesc signature = MethodType.methodType(method.getReturnType(), method.getParameterTypes()).describeConstable().orElseThrow();
-byte[] bytes = ClassFile.of().build(ClassDesc.of(type.getPackageName(), name), builder -> builder.withFlags(ClassFile.ACC_FINAL).withInterfaceSymbols(ClassDesc.of(type.getName()))
-.withMethodBody(ConstantDescs.INIT_NAME, ConstantDescs.MTD_void, ClassFile.ACC_PUBLIC, code -> code.aload(0).invokespecial(ConstantDescs.CD_Object, ConstantDescs.INIT_NAME, ConstantDescs.MTD_void).return_())
-.withMethodBody(method.getName(), signature, ClassFile.ACC_PUBLIC, body));
-try {
-Simd.module().ifPresent(type.getModule()::addReads);
-MethodHandles.Lookup hidden = lookup.defineHiddenClass(bytes, true);
-return type.cast(hidden.findConstructor(hidden.lookupClass(), MethodType.methodType(void.class)).invoke());
-} catch (Throwable t) {
-throw NativeLibrary.unchecked(t);
-}
-}
+    public static <T> T define(MethodHandles.Lookup lookup, Class<T> type, String name, Consumer<CodeBuilder> body) {
+        Method method = Stream.of(type.getDeclaredMethods()).findFirst().orElseThrow();
+        MethodTypeDesc signature = MethodType.methodType(method.getReturnType(), method.getParameterTypes())
+                .describeConstable()
+                .orElseThrow();
+        byte[] bytes = ClassFile.of()
+                .build(
+                        ClassDesc.of(type.getPackageName(), name),
+                        builder -> builder.withFlags(ClassFile.ACC_FINAL)
+                                .withInterfaceSymbols(ClassDesc.of(type.getName()))
+                                .withMethodBody(
+                                        ConstantDescs.INIT_NAME,
+                                        ConstantDescs.MTD_void,
+                                        ClassFile.ACC_PUBLIC,
+                                        code -> code.aload(0)
+                                                .invokespecial(
+                                                        ConstantDescs.CD_Object,
+                                                        ConstantDescs.INIT_NAME,
+                                                        ConstantDescs.MTD_void)
+                                                .return_())
+                                .withMethodBody(method.getName(), signature, ClassFile.ACC_PUBLIC, body));
+        try {
+            Simd.module().ifPresent(type.getModule()::addReads);
+            MethodHandles.Lookup hidden = lookup.defineHiddenClass(bytes, true);
+            return type.cast(hidden.findConstructor(hidden.lookupClass(), MethodType.methodType(void.class))
+                    .invoke());
+        } catch (Throwable t) {
+            throw NativeLibrary.unchecked(t);
+        }
+    }
 }

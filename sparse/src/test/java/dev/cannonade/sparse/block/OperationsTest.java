@@ -234,15 +234,23 @@ class OperationsTest {
         assertThatThrownBy(() -> Blocking.of(8192).repeat(1 << 18)).hasMessageContaining("add up to more");
     }
 
-@ParameterizedTest
-@CsvSource({"CPU,1", "CPU,6", "GPU,3"})
-void denseMatricesConvertBothWays(DeviceKind device, int ranks) {
-Context.builder().device(Environment.require(device)).run(ranks, context -> {
-DenseMatrix dense = DenseMatrix.of(context, 23, 12, DenseOptions.DEFAULT.withBlockSize(5), (i, j) -> i < 13 && j >= 4 ? 0 : 1 + i + 0.01 * j);
-BlockSparseMatrix sparse = BlockSparseMatrix.of(dense, Blocking.of(13, 5, 5), Blocking.of(4).repeat(3));
-assertThat(sparse.blockCount()).isEqualTo(7);
-assertThat(sparse.toDense(DenseOptions.DEFAULT.withBlockSize(2)).toArray()).isDeepEqualTo(dense.toArray());
-assertThatThrownBy(() -> BlockSparseMatrix.of(dense, Blocking.of(3), Blocking.of(3))).hasMessageContaining("23 x 12");
-});
-}
+    @ParameterizedTest
+    @CsvSource({"CPU,1", "CPU,6", "GPU,3"})
+    void denseMatricesConvertBothWays(DeviceKind device, int ranks) {
+        Context.builder().device(Environment.require(device)).run(ranks, context -> {
+            DenseMatrix dense = DenseMatrix.of(
+                    context,
+                    23,
+                    12,
+                    DenseOptions.DEFAULT.withBlockSize(5),
+                    (i, j) -> i < 13 && j >= 4 ? 0 : 1 + i + 0.01 * j);
+            BlockSparseMatrix sparse = BlockSparseMatrix.of(
+                    dense, Blocking.of(13, 5, 5), Blocking.of(4).repeat(3));
+            assertThat(sparse.blockCount()).isEqualTo(7);
+            assertThat(sparse.toDense(DenseOptions.DEFAULT.withBlockSize(2)).toArray())
+                    .isDeepEqualTo(dense.toArray());
+            assertThatThrownBy(() -> BlockSparseMatrix.of(dense, Blocking.of(3), Blocking.of(3)))
+                    .hasMessageContaining("23 x 12");
+        });
+    }
 }

@@ -23,7 +23,8 @@ public final class CpuDevice implements Device {
         workers = new Workers(threads);
     }
 
-    @Override public Workers workers() {
+    @Override
+    public Workers workers() {
         return workers;
     }
 
@@ -73,4 +74,3 @@ public final class CpuDevice implements Device {
         memory.close();
     }
 }
- 

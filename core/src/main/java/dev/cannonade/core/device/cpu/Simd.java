@@ -16,7 +16,8 @@ public final class Simd {
     private static final Optional<Module> VECTOR_API = findVectorApi();
     private static final int HARDWARE_LANES =
             VECTOR_API.map(Simd::preferredLanes).orElse(1);
-    private static final boolean FMA = vmOption("UseFMA").map(Boolean::parseBoolean).orElse(true);
+    private static final boolean FMA =
+            vmOption("UseFMA").map(Boolean::parseBoolean).orElse(true);
 
     private Simd() {}
 
@@ -44,7 +45,8 @@ public final class Simd {
 
     private static Optional<String> vmOption(String name) {
         try {
-            return Optional.ofNullable(ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)).map(hotSpot -> hotSpot.getVMOption(name).getValue());
+            return Optional.ofNullable(ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class))
+                    .map(hotSpot -> hotSpot.getVMOption(name).getValue());
         } catch (IllegalArgumentException notThisJvm) {
             return Optional.empty();
         }
@@ -52,7 +54,9 @@ public final class Simd {
 
     /// The width of the processor's vectors if it has AVX2 or AVX-512, and otherwise 128.
     public static int hardwareBits() {
-        return vmOption("UseAVX").map(level -> level.equals("3") ? 512 : level.equals("2") ? 256 : 128).orElse(128);
+        return vmOption("UseAVX")
+                .map(level -> level.equals("3") ? 512 : level.equals("2") ? 256 : 128)
+                .orElse(128);
     }
 
     /// The doubles in one vector: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can lower it.

@@ -28,17 +28,17 @@ public final class CudaDevice implements Device {
     private final CudaContext context;
     private final Scope resources = new Scope();
     private final Workers workers;
-private final MemoryPool memory;
+    private final MemoryPool memory;
     private final MemoryPool hostMemory;
     private final MemoryPool pinnedMemory;
     private final CudaQueue background;
-private final CudaQueue compute;
+    private final CudaQueue compute;
     private final CudaQueue transfer;
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
     /// Opens `gpu`, which `sharers` ranks use. Without a `budget`, the rank gets its share of the free memory.
     public CudaDevice(Gpu gpu, int sharers, OptionalLong budget, long hostBudget, int threads) {
-workers = resources.own(new Workers(threads));
+        workers = resources.own(new Workers(threads));
         this.gpu = gpu;
         context = CudaContext.of(gpu.ordinal());
         long share = Math.max(0, freeBytes() / 100 * 96 / sharers - CONTEXT_BYTES);
@@ -46,7 +46,7 @@ workers = resources.own(new Workers(threads));
         hostMemory = resources.own(new MemoryPool(new HostAllocator(), "host memory", hostBudget));
         pinnedMemory = resources.own(new MemoryPool(CudaAllocator.pinned(context), "pinned memory", hostBudget));
         background = resources.own(new CudaQueue(context, pinnedMemory, 0));
-compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
+        compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
         transfer = resources.own(new CudaQueue(context, pinnedMemory, URGENT));
     }
 
@@ -126,9 +126,12 @@ compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
         return pinnedMemory;
     }
 
-    @Override public Workers workers() { return workers; }
+    @Override
+    public Workers workers() {
+        return workers;
+    }
 
-@Override
+    @Override
     public CudaQueue compute() {
         return compute;
     }
@@ -145,9 +148,10 @@ compute = resources.own(new CudaQueue(context, pinnedMemory, -1));
 
     @Override
     public void close() {
-        attachments.values().stream().filter(AutoCloseable.class::isInstance).forEach(attachment -> resources.own((AutoCloseable) attachment));
+        attachments.values().stream()
+                .filter(AutoCloseable.class::isInstance)
+                .forEach(attachment -> resources.own((AutoCloseable) attachment));
         attachments.clear();
         resources.close();
     }
 }
- 

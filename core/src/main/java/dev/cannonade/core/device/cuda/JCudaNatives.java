@@ -19,9 +19,12 @@ public final class JCudaNatives {
     public static synchronized void load(String library, String className) throws IOException, ClassNotFoundException {
         String name = "lib%s-%s-linux-x86_64.so".formatted(library, VERSION);
         ClassLoader loader = Objects.requireNonNull(JCudaNatives.class.getClassLoader());
-        byte[] bytes = BundledLibraries.read("lib/" + name).orElseThrow(() -> new IOException(name + " is in no jar of the class path"));
+        byte[] bytes = BundledLibraries.read("lib/" + name)
+                .orElseThrow(() -> new IOException(name + " is in no jar of the class path"));
         // The JVM loads a file into one class loader only, and under MPJ Express each rank has its own.
-        Path file = loader.equals(ClassLoader.getSystemClassLoader()) ? BundledLibraries.inCache(bytes, name) : BundledLibraries.inTemporaryFolder(bytes, name);
+        Path file = loader.equals(ClassLoader.getSystemClassLoader())
+                ? BundledLibraries.inCache(bytes, name)
+                : BundledLibraries.inTemporaryFolder(bytes, name);
         // JCuda reads the property when its class is initialised, and takes the file that it finds there.
         synchronized (System.getProperties()) {
             String before = System.setProperty(TMPDIR, String.valueOf(file.getParent()));

@@ -31,7 +31,8 @@ final class BlasLibrary {
         setThreads(1);
         description = identify() + ", because " + reason;
         if (hasLapack() && hasLongIntegers()) {
-            throw new IllegalArgumentException("%s takes 64-bit integers; set %s to its LP64 build".formatted(library.name(), Settings.variable("blas")));
+            throw new IllegalArgumentException("%s takes 64-bit integers; set %s to its LP64 build"
+                    .formatted(library.name(), Settings.variable("blas")));
         }
     }
 
@@ -39,8 +40,10 @@ final class BlasLibrary {
         if (library.has("openblas_get_corename")) {
             String kernel = library.text("openblas_get_corename");
             requireSound(library.text("openblas_get_config"), kernel);
-slowKernelWarning(kernel, Simd.hardwareBits(), System.getenv("OPENBLAS_CORETYPE") != null).ifPresent(warning -> Warnings.once("slow-blas", warning));
-            return "%s with its %s kernel".formatted(library.text("openblas_get_config").replaceFirst("^(\\S+ \\S+).*", "$1"), kernel);
+            slowKernelWarning(kernel, Simd.hardwareBits(), System.getenv("OPENBLAS_CORETYPE") != null)
+                    .ifPresent(warning -> Warnings.once("slow-blas", warning));
+            return "%s with its %s kernel"
+                    .formatted(library.text("openblas_get_config").replaceFirst("^(\\S+ \\S+).*", "$1"), kernel);
         }
         if (library.has("MKL_Get_Version_String")) {
             try (Arena arena = Arena.ofConfined()) {
@@ -50,37 +53,62 @@ slowKernelWarning(kernel, Simd.hardwareBits(), System.getenv("OPENBLAS_CORETYPE"
             }
         }
         if (library.has("bli_info_get_version_str")) {
-            String kernel = library.has("bli_arch_query_id") ? library.text("bli_arch_string", library.status("bli_arch_query_id")) : "default";
+            String kernel = library.has("bli_arch_query_id")
+                    ? library.text("bli_arch_string", library.status("bli_arch_query_id"))
+                    : "default";
             if (kernel.equals("generic")) {
-                Warnings.once("slow-blas", "BLIS does not know this processor, and runs its slow generic kernel; update it, or unset " + Settings.variable("blas"));
+                Warnings.once(
+                        "slow-blas",
+                        "BLIS does not know this processor, and runs its slow generic kernel; update it, or unset "
+                                + Settings.variable("blas"));
             }
             return "BLIS %s with its %s kernel".formatted(library.text("bli_info_get_version_str"), kernel);
         }
-        Warnings.once("slow-blas", "%s is not OpenBLAS, MKL or BLIS; if it is the reference BLAS it is ten times slower, so unset %s".formatted(library.name(), Settings.variable("blas")));
+        Warnings.once(
+                "slow-blas",
+                "%s is not OpenBLAS, MKL or BLIS; if it is the reference BLAS it is ten times slower, so unset %s"
+                        .formatted(library.name(), Settings.variable("blas")));
         return library.name();
     }
 
     /// Refuses the one release whose triangular solves are known to be wrong.
-static void requireSound(String config, String kernel) {
-if (config.startsWith("OpenBLAS 0.3.19 ") && config.contains("DYNAMIC_ARCH") && AVX512_KERNELS.contains(kernel.toLowerCase(Locale.ROOT))) {
-throw new DeviceException("OpenBLAS 0.3.19 gives wrong results with its %s kernel; use another version, or set OPENBLAS_CORETYPE=Haswell".formatted(kernel));
-}
-}
+    static void requireSound(String config, String kernel) {
+        if (config.startsWith("OpenBLAS 0.3.19 ")
+                && config.contains("DYNAMIC_ARCH")
+                && AVX512_KERNELS.contains(kernel.toLowerCase(Locale.ROOT))) {
+            throw new DeviceException(
+                    "OpenBLAS 0.3.19 gives wrong results with its %s kernel; use another version, or set OPENBLAS_CORETYPE=Haswell"
+                            .formatted(kernel));
+        }
+    }
 
     /// What to say if an OpenBLAS kernel leaves x86 vectors of this many bits unused.
     static Optional<String> slowKernelWarning(String kernel, int vectorBits, boolean preset) {
         String name = kernel.toLowerCase(Locale.ROOT);
         int used = AVX512_KERNELS.contains(name) ? 512 : AVX2_KERNELS.contains(name) ? 256 : 128;
-        return used >= vectorBits ? Optional.empty() : Optional.of(
-                "OpenBLAS runs its %s kernel, which is slow on a processor with %d-bit vectors; %s".formatted(kernel, vectorBits,
-                        preset ? "unset OPENBLAS_CORETYPE" : "set OPENBLAS_CORETYPE=" + (vectorBits == 512 ? "SkylakeX" : "Haswell")));
+        return used >= vectorBits
+                ? Optional.empty()
+                : Optional.of("OpenBLAS runs its %s kernel, which is slow on a processor with %d-bit vectors; %s"
+                        .formatted(
+                                kernel,
+                                vectorBits,
+                                preset
+                                        ? "unset OPENBLAS_CORETYPE"
+                                        : "set OPENBLAS_CORETYPE=" + (vectorBits == 512 ? "SkylakeX" : "Haswell")));
     }
 
     /// Factors a 2 x 2 matrix, and looks at how wide the pivots come out.
     private boolean hasLongIntegers() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment pivots = arena.allocate(JAVA_LONG, 2);
-            call("dgetrf_", 2, 2, arena.allocateFrom(JAVA_DOUBLE, 1, 0, 0, 1).address(), 2, pivots.address(), arena.allocate(JAVA_LONG).address());
+            call(
+                    "dgetrf_",
+                    2,
+                    2,
+                    arena.allocateFrom(JAVA_DOUBLE, 1, 0, 0, 1).address(),
+                    2,
+                    pivots.address(),
+                    arena.allocate(JAVA_LONG).address());
             return pivots.getAtIndex(JAVA_LONG, 1) != 0;
         }
     }
@@ -98,7 +126,9 @@ throw new DeviceException("OpenBLAS 0.3.19 gives wrong results with its %s kerne
         if (library.has("bli_thread_set_num_threads")) {
             library.status("bli_thread_set_num_threads", (long) count);
         }
-        Stream.of("openblas_set_num_threads", "MKL_Set_Num_Threads").filter(library::has).forEach(setter -> library.status(setter, count));
+        Stream.of("openblas_set_num_threads", "MKL_Set_Num_Threads")
+                .filter(library::has)
+                .forEach(setter -> library.status(setter, count));
     }
 
     /// Calls a Fortran routine. A `Long` is an address; all else is passed by reference. An int gets 8 bytes, so it

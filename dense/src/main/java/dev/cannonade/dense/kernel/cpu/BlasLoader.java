@@ -27,12 +27,12 @@ final class BlasLoader {
     private static final String OPENBLAS = "libopenblas.so.0";
 
     /// Each library needs those before it.
-private static final List<String> BUNDLED = List.of("libquadmath.so.0", "libgfortran.so.5", OPENBLAS);
+    private static final List<String> BUNDLED = List.of("libquadmath.so.0", "libgfortran.so.5", OPENBLAS);
 
-private static final Map<String, List<String>> KNOWN = Map.of(
+    private static final Map<String, List<String>> KNOWN = Map.of(
             "mkl", List.of("libmkl_rt.so", "libmkl_rt.so.3", "libmkl_rt.so.2"),
             "blis", List.of("libblis-mt.so", "libblis.so", "libblis.so.4", "libblis.so.5"),
-            "openblas", List.of(OPENBLAS,  "libopenblas.so"));
+            "openblas", List.of(OPENBLAS, "libopenblas.so"));
     private static final Map<String, FortranBlas> BY_SETTING = new HashMap<>();
 
     private BlasLoader() {}
@@ -48,56 +48,76 @@ private static final Map<String, List<String>> KNOWN = Map.of(
 
     private static BlasLibrary named(String setting) {
         List<String> candidates = KNOWN.getOrDefault(setting.toLowerCase(Locale.ROOT), List.of(setting));
-        NativeLibrary library = find(candidates).filter(found -> found.has("dgemm_")).orElseThrow(() -> new IllegalArgumentException(
-                "%s is '%s', but no BLAS could be loaded as %s; load its module, or give the path of a library with 32-bit integers"
-                        .formatted(Settings.variable("blas"), setting, String.join(" or ", candidates))));
+        NativeLibrary library = find(candidates)
+                .filter(found -> found.has("dgemm_"))
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "%s is '%s', but no BLAS could be loaded as %s; load its module, or give the path of a library with 32-bit integers"
+                                .formatted(Settings.variable("blas"), setting, String.join(" or ", candidates))));
         return new BlasLibrary(library, Settings.variable("blas") + " names it");
     }
 
     private static BlasLibrary standard() {
-        return bundled().map(library -> new BlasLibrary(library, "it comes with Cannonade"))
-                .or(() -> find(Objects.requireNonNull(KNOWN.get("openblas"))).map(library -> new BlasLibrary(library, "the class path has no OpenBLAS for this machine")))
+        return bundled()
+                .map(library -> new BlasLibrary(library, "it comes with Cannonade"))
+                .or(() -> find(Objects.requireNonNull(KNOWN.get("openblas")))
+                        .map(library -> new BlasLibrary(library, "the class path has no OpenBLAS for this machine")))
                 .orElseThrow(() -> new DeviceException(
-                        "dense matrices on the CPU need a BLAS; put cannonade-openblas on the class path, install OpenBLAS, or set " + Settings.variable("blas")));
+                        "dense matrices on the CPU need a BLAS; put cannonade-openblas on the class path, install OpenBLAS, or set "
+                                + Settings.variable("blas")));
     }
 
     private static Optional<NativeLibrary> bundled() {
-try {
-Map<String, byte[]> files = unzipped(BundledLibraries.read(ARCHIVE).orElse(new byte[0]));
-Optional<NativeLibrary> last = Optional.empty();
-for (String name : BUNDLED.stream().filter(files::containsKey).toList()) {
-byte[] bytes = Objects.requireNonNull(files.get(name));
-List<String> file = List.of(BundledLibraries.inCache(name.equals(OPENBLAS) ? renamed(bytes) : bytes, name).toString());
-last = name.equals(OPENBLAS) ? withOneThread(() -> NativeLibrary.findApart(file)) : NativeLibrary.find(file);
-}
-return last;
-} catch (IOException e) {
-throw new DeviceException("OpenBLAS could not be unpacked: %s; set %s to a folder that can be written".formatted(FileErrors.cause(e), Settings.variable("cache")));
-}
-}
+        try {
+            Map<String, byte[]> files = unzipped(BundledLibraries.read(ARCHIVE).orElse(new byte[0]));
+            Optional<NativeLibrary> last = Optional.empty();
+            for (String name : BUNDLED.stream().filter(files::containsKey).toList()) {
+                byte[] bytes = Objects.requireNonNull(files.get(name));
+                List<String> file =
+                        List.of(BundledLibraries.inCache(name.equals(OPENBLAS) ? renamed(bytes) : bytes, name)
+                                .toString());
+                last = name.equals(OPENBLAS)
+                        ? withOneThread(() -> NativeLibrary.findApart(file))
+                        : NativeLibrary.find(file);
+            }
+            return last;
+        } catch (IOException e) {
+            throw new DeviceException("OpenBLAS could not be unpacked: %s; set %s to a folder that can be written"
+                    .formatted(FileErrors.cause(e), Settings.variable("cache")));
+        }
+    }
 
-private static Map<String, byte[]> unzipped(byte[] archive) throws IOException {
-Map<String, byte[]> files = new HashMap<>();
-try (ZipInputStream in = new ZipInputStream(new ByteArrayInputStream(archive))) {
-for (ZipEntry entry = in.getNextEntry(); entry != null && files.size() < BUNDLED.size(); entry = in.getNextEntry()) {
-String name = entry.getName().substring(entry.getName().lastIndexOf('/') + 1);
-if (BUNDLED.contains(name)) { files.put(name, in.readAllBytes()); }
-}
-}
-return files;
-}
+    private static Map<String, byte[]> unzipped(byte[] archive) throws IOException {
+        Map<String, byte[]> files = new HashMap<>();
+        try (ZipInputStream in = new ZipInputStream(new ByteArrayInputStream(archive))) {
+            for (ZipEntry entry = in.getNextEntry();
+                    entry != null && files.size() < BUNDLED.size();
+                    entry = in.getNextEntry()) {
+                String name = entry.getName().substring(entry.getName().lastIndexOf('/') + 1);
+                if (BUNDLED.contains(name)) {
+                    files.put(name, in.readAllBytes());
+                }
+            }
+        }
+        return files;
+    }
 
     /// Changes the name that the library gives itself. Otherwise the linker would hand this copy, with its one
     /// thread, to ND4J or whatever else asks for OpenBLAS later, and that would raise the thread count under our
     /// calls.
-private static byte[] renamed(byte[] library) {
-int at = new String(library, ISO_8859_1).indexOf(OPENBLAS + '\0');
-if (at >= 0) { library[at] = '_'; }
-return library;
-}
+    private static byte[] renamed(byte[] library) {
+        int at = new String(library, ISO_8859_1).indexOf(OPENBLAS + '\0');
+        if (at >= 0) {
+            library[at] = '_';
+        }
+        return library;
+    }
 
-private static Optional<NativeLibrary> find(List<String> candidates) { return withOneThread(() -> NativeLibrary.find(candidates)); }
+    private static Optional<NativeLibrary> find(List<String> candidates) {
+        return withOneThread(() -> NativeLibrary.find(candidates));
+    }
 
     /// OpenBLAS starts a thread for each core as it loads, in every rank, unless it is told otherwise.
-private static Optional<NativeLibrary> withOneThread(Supplier<Optional<NativeLibrary>> load) { return LibC.withVariable("OPENBLAS_NUM_THREADS", "1", load); }
+    private static Optional<NativeLibrary> withOneThread(Supplier<Optional<NativeLibrary>> load) {
+        return LibC.withVariable("OPENBLAS_NUM_THREADS", "1", load);
+    }
 }

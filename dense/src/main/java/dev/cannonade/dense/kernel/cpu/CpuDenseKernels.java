@@ -23,7 +23,7 @@ public final class CpuDenseKernels implements DenseKernels {
     private static final int GRAIN = 48;
 
     /// The packed operand of a longer range would no longer stay in the last cache.
-private static final int MAX_RANGE = 32 * GRAIN;
+    private static final int MAX_RANGE = 32 * GRAIN;
     /// Rows are measured in this many parts, whatever the threads, so that sums keep their order.
     private static final int MEASURE_PARTS = 16;
 
@@ -68,23 +68,27 @@ private static final int MAX_RANGE = 32 * GRAIN;
     /// end.
     @Override
     public void overlap(Runnable urgent, int lines, RangeWork bulk) {
-int threads = workers.available();
-List<Integer> cuts = new ArrayList<>(List.of(0));
-while (cuts.getLast() < lines) {
-int left = lines - cuts.getLast();
-cuts.add(cuts.getLast() + (int) Math.min(Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left, (long) GRAIN * threads)));
-}
-workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
-}
+        int threads = workers.available();
+        List<Integer> cuts = new ArrayList<>(List.of(0));
+        while (cuts.getLast() < lines) {
+            int left = lines - cuts.getLast();
+            cuts.add(cuts.getLast()
+                    + (int) Math.min(Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left, (long) GRAIN * threads)));
+        }
+        workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
+    }
 
-@Override public void inRanges(int lines, RangeWork work) {
-int length = GRAIN * Math.clamp(lines / (GRAIN * workers.available()), 1, 5);
-workers.forEach(Math.ceilDiv(lines, length), (_, from, to) -> {
-for (int range = from; range < to; range++) { work.run(this, range * length, (int) Math.min(lines, (range + 1L) * length)); }
-});
-}
+    @Override
+    public void inRanges(int lines, RangeWork work) {
+        int length = GRAIN * Math.clamp(lines / (GRAIN * workers.available()), 1, 5);
+        workers.forEach(Math.ceilDiv(lines, length), (_, from, to) -> {
+            for (int range = from; range < to; range++) {
+                work.run(this, range * length, (int) Math.min(lines, (range + 1L) * length));
+            }
+        });
+    }
 
-private int threadsFor(double work) {
+    private int threadsFor(double work) {
         return (int) Math.clamp(work / PARALLEL_WORK, 1, workers.available());
     }
 
@@ -96,7 +100,8 @@ private int threadsFor(double work) {
     private void inParts(int length, double work, Workers.Body body) {
         int parts = Math.min(length, threadsFor(work));
         if (parts > 0) {
-            workers.forEach(parts, (worker, from, to) -> body.run(worker, cut(length, from, parts), cut(length, to, parts)));
+            workers.forEach(
+                    parts, (worker, from, to) -> body.run(worker, cut(length, from, parts), cut(length, to, parts)));
         }
     }
 
@@ -116,14 +121,21 @@ private int threadsFor(double work) {
                 int bottom = cut(c.rows(), part % down + 1, down);
                 int left = cut(c.cols(), part / down, across);
                 int right = cut(c.cols(), part / down + 1, across);
-                blas.multiply(alpha, a.rowRange(top, bottom), b.colRange(left, right), beta, c.rowRange(top, bottom).colRange(left, right));
+                blas.multiply(
+                        alpha,
+                        a.rowRange(top, bottom),
+                        b.colRange(left, right),
+                        beta,
+                        c.rowRange(top, bottom).colRange(left, right));
             }
         });
     }
 
     /// The divisor of `threads` whose parts of `c` have the least of A and B to pack.
     private static int squarestRowParts(Tile c, int threads) {
-        return IntStream.rangeClosed(1, threads).filter(parts -> threads % parts == 0).boxed()
+        return IntStream.rangeClosed(1, threads)
+                .filter(parts -> threads % parts == 0)
+                .boxed()
                 .min(Comparator.comparingLong(parts -> (long) c.rows() * (threads / parts) + (long) c.cols() * parts))
                 .orElseThrow();
     }
@@ -131,7 +143,10 @@ private int threadsFor(double work) {
     @Override
     public void solve(Tile t, Triangle triangle, Tile b) {
         FortranBlas blas = blas();
-        inParts(b.cols(), (double) b.elements() * b.rows(), (_, from, to) -> blas.solve(t, triangle, b.colRange(from, to)));
+        inParts(
+                b.cols(),
+                (double) b.elements() * b.rows(),
+                (_, from, to) -> blas.solve(t, triangle, b.colRange(from, to)));
     }
 
     @Override
@@ -158,7 +173,10 @@ private int threadsFor(double work) {
         if (to.tile().rowMajor()) {
             assign(alpha, from.transposed(), beta, to.transposed());
         } else {
-            inParts(to.cols(), (double) to.elements(), (_, first, end) -> TileLoops.assign(alpha, from, beta, to, first, end));
+            inParts(
+                    to.cols(),
+                    (double) to.elements(),
+                    (_, first, end) -> TileLoops.assign(alpha, from, beta, to, first, end));
         }
     }
 
@@ -166,20 +184,30 @@ private int threadsFor(double work) {
     public void scale(Tile tile, double factor, double shift) {
         Tile stored = tile.rowMajor() ? tile.transposed() : tile;
         if (factor != 1 || shift != 0) {
-            inParts(stored.cols(), (double) stored.elements(), (_, from, to) -> TileLoops.scale(stored.colRange(from, to), factor, shift));
+            inParts(
+                    stored.cols(),
+                    (double) stored.elements(),
+                    (_, from, to) -> TileLoops.scale(stored.colRange(from, to), factor, shift));
         }
     }
 
     @Override
     public void pullRows(Tile a, long sources, long successors, Tile u) {
-        inParts(u.cols(), 4.0 * u.elements(), (_, from, to) -> TileLoops.pullRows(a.colRange(from, to), sources, successors, u.colRange(from, to)));
+        inParts(
+                u.cols(),
+                4.0 * u.elements(),
+                (_, from, to) -> TileLoops.pullRows(a.colRange(from, to), sources, successors, u.colRange(from, to)));
     }
 
     @Override
     public double[] measureColumns(Measure measure, Tile a, Tile b, double scale) {
         double[] results = new double[a.cols()];
         if (a.cols() >= a.rows() / MEASURE_PARTS || a.elements() < PARALLEL_WORK) {
-            inParts(a.cols(), (double) a.elements(), (_, from, to) -> TileLoops.measure(measure, a.colRange(from, to), b.colRange(from, to), scale, results, from));
+            inParts(
+                    a.cols(),
+                    (double) a.elements(),
+                    (_, from, to) -> TileLoops.measure(
+                            measure, a.colRange(from, to), b.colRange(from, to), scale, results, from));
             return results;
         }
         double[][] parts = new double[MEASURE_PARTS][a.cols()];
@@ -198,7 +226,10 @@ private int threadsFor(double work) {
 
     @Override
     public void fillCongruential(Tile tile, long multipliers, long increments, long seeds) {
-        inParts(tile.cols(), (double) tile.elements(), (_, from, to) -> TileLoops.fillCongruential(tile.colRange(from, to), multipliers, increments, seeds + (long) Long.BYTES * from));
+        inParts(
+                tile.cols(),
+                (double) tile.elements(),
+                (_, from, to) -> TileLoops.fillCongruential(
+                        tile.colRange(from, to), multipliers, increments, seeds + (long) Long.BYTES * from));
     }
 }
- 

@@ -59,18 +59,53 @@ final class FortranBlas implements Blas {
         if (c.cols() == 1 && beta == 1) {
             // GEMM would copy all of A first.
             Tile stored = a.rowMajor() ? a.transposed() : a;
-            blas.call(routine(c, "gemv"), form(a), stored.rows(), stored.cols(), scalar(c, alpha), a.address(), a.pitch(),
-                    b.address(), (int) b.rowStride(), scalar(c, 1), c.address(), 1);
+            blas.call(
+                    routine(c, "gemv"),
+                    form(a),
+                    stored.rows(),
+                    stored.cols(),
+                    scalar(c, alpha),
+                    a.address(),
+                    a.pitch(),
+                    b.address(),
+                    (int) b.rowStride(),
+                    scalar(c, 1),
+                    c.address(),
+                    1);
         } else {
-            blas.call(routine(c, "gemm"), form(a), form(b), c.rows(), c.cols(), a.cols(), scalar(c, alpha), a.address(), a.pitch(),
-                    b.address(), b.pitch(), scalar(c, beta), c.address(), c.pitch());
+            blas.call(
+                    routine(c, "gemm"),
+                    form(a),
+                    form(b),
+                    c.rows(),
+                    c.cols(),
+                    a.cols(),
+                    scalar(c, alpha),
+                    a.address(),
+                    a.pitch(),
+                    b.address(),
+                    b.pitch(),
+                    scalar(c, beta),
+                    c.address(),
+                    c.pitch());
         }
     }
 
     @Override
     public void trsm(boolean left, boolean lower, boolean transposed, boolean unitDiagonal, Tile t, Tile b) {
-        blas.call(routine(b, "trsm"), left ? 'L' : 'R', lower ? 'L' : 'U', transposed ? 'T' : 'N', unitDiagonal ? 'U' : 'N',
-                b.rows(), b.cols(), scalar(b, 1), t.address(), t.pitch(), b.address(), b.pitch());
+        blas.call(
+                routine(b, "trsm"),
+                left ? 'L' : 'R',
+                lower ? 'L' : 'U',
+                transposed ? 'T' : 'N',
+                unitDiagonal ? 'U' : 'N',
+                b.rows(),
+                b.cols(),
+                scalar(b, 1),
+                t.address(),
+                t.pitch(),
+                b.address(),
+                b.pitch());
     }
 
     void getrf(Tile a, long pivots) {
@@ -90,28 +125,35 @@ final class FortranBlas implements Blas {
             throw new IllegalArgumentException("the eigensolver takes matrices up to order 32750 on the CPU, not " + n);
         }
         int integers = 3 + 5 * a.rows();
-        try (Buffer reals = memory.allocate(work * a.type().bytes()); Buffer ints = memory.allocate((long) Integer.BYTES * integers)) {
-            List<Object> arguments = new ArrayList<>(b == null
-                    ? List.of('V', 'L', a.rows(), a.address(), a.pitch())
-                    : List.of(1, 'V', 'L', a.rows(), a.address(), a.pitch(), b.address(), b.pitch()));
+        try (Buffer reals = memory.allocate(work * a.type().bytes());
+                Buffer ints = memory.allocate((long) Integer.BYTES * integers)) {
+            List<Object> arguments = new ArrayList<>(
+                    b == null
+                            ? List.of('V', 'L', a.rows(), a.address(), a.pitch())
+                            : List.of(1, 'V', 'L', a.rows(), a.address(), a.pitch(), b.address(), b.pitch()));
             arguments.addAll(List.of(values.address(), reals.address(), (int) work, ints.address(), integers));
             return threaded(threads, () -> info(routine(a, b == null ? "syevd" : "sygvd"), arguments));
         }
     }
 
     private int threaded(int threads, IntSupplier call) {
-        Executor deepStack = task -> Thread.ofPlatform().name("cannonade-lapack").stackSize(THREADED_STACK_BYTES).start(task);
+        Executor deepStack = task -> Thread.ofPlatform()
+                .name("cannonade-lapack")
+                .stackSize(THREADED_STACK_BYTES)
+                .start(task);
         int[] info = new int[1];
-        Futures.join(CompletableFuture.runAsync(() -> {
-            THREAD_COUNT.writeLock().lock();
-            try {
-                lapack.setThreads(threads);
-                info[0] = call.getAsInt();
-            } finally {
-                lapack.setThreads(1);
-                THREAD_COUNT.writeLock().unlock();
-            }
-        }, deepStack));
+        Futures.join(CompletableFuture.runAsync(
+                () -> {
+                    THREAD_COUNT.writeLock().lock();
+                    try {
+                        lapack.setThreads(threads);
+                        info[0] = call.getAsInt();
+                    } finally {
+                        lapack.setThreads(1);
+                        THREAD_COUNT.writeLock().unlock();
+                    }
+                },
+                deepStack));
         return info[0];
     }
 
@@ -120,7 +162,9 @@ final class FortranBlas implements Blas {
         THREAD_COUNT.readLock().lock();
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment info = arena.allocate(JAVA_LONG);
-            lapack.call(routine, Stream.concat(arguments.stream(), Stream.of(info.address())).toArray());
+            lapack.call(
+                    routine,
+                    Stream.concat(arguments.stream(), Stream.of(info.address())).toArray());
             int status = info.get(JAVA_INT, 0);
             if (status < 0) {
                 throw new DeviceException("%s refused its argument %d".formatted(routine, -status));

@@ -37,12 +37,24 @@ final class TileLoops {
     /// Assigns the columns `first` to `end - 1` of a column-major target.
     static void assign(double alpha, Selection from, double beta, Selection to, int first, int end) {
         Tile source = from.tile();
-        boolean plain = alpha == 1 && beta == 0 && from.rowList() == 0 && to.rowList() == 0 && !source.rowMajor() && source.type() == to.tile().type();
-        if (alpha == 1 && beta == 0 && source.rowMajor() && (from.rowList() | from.colList() | to.rowList() | to.colList()) == 0 && !isSingle(source) && !isSingle(to.tile())) {
-transpose(source.window(0, first, to.rows(), end - first), to.tile().window(0, first, to.rows(), end - first));
-return;
-}
-int band = source.rowMajor() ? BAND : to.rows();
+        boolean plain = alpha == 1
+                && beta == 0
+                && from.rowList() == 0
+                && to.rowList() == 0
+                && !source.rowMajor()
+                && source.type() == to.tile().type();
+        if (alpha == 1
+                && beta == 0
+                && source.rowMajor()
+                && (from.rowList() | from.colList() | to.rowList() | to.colList()) == 0
+                && !isSingle(source)
+                && !isSingle(to.tile())) {
+            transpose(
+                    source.window(0, first, to.rows(), end - first),
+                    to.tile().window(0, first, to.rows(), end - first));
+            return;
+        }
+        int band = source.rowMajor() ? BAND : to.rows();
         for (int row = 0; row < to.rows(); row += Math.min(band, to.rows() - row)) {
             for (int col = first; col < end; col++) {
                 long in = source.at(0, pick(from.colList(), col));
@@ -57,28 +69,33 @@ int band = source.rowMajor() ? BAND : to.rows();
     }
 
     /// Copies doubles from a row-major tile to a column-major one, in squares that stay in the cache.
-private static void transpose(Tile from, Tile to) {
-for (int top = 0; top < to.rows(); top += Math.min(BAND, to.rows() - top)) {
-int height = Math.min(BAND, to.rows() - top);
-int col = 0;
-for (; col + 4 <= to.cols(); col += 4) { transposeFour(from.at(top, col), from.pitch(), to.at(top, col), to.pitch(), height); }
-for (; col < to.cols(); col++) {
-for (int row = top; row < top + height; row++) { Host.setLong(to.at(row, col), 0, Host.getLong(from.at(row, col), 0)); }
-}
-}
-}
+    private static void transpose(Tile from, Tile to) {
+        for (int top = 0; top < to.rows(); top += Math.min(BAND, to.rows() - top)) {
+            int height = Math.min(BAND, to.rows() - top);
+            int col = 0;
+            for (; col + 4 <= to.cols(); col += 4) {
+                transposeFour(from.at(top, col), from.pitch(), to.at(top, col), to.pitch(), height);
+            }
+            for (; col < to.cols(); col++) {
+                for (int row = top; row < top + height; row++) {
+                    Host.setLong(to.at(row, col), 0, Host.getLong(from.at(row, col), 0));
+                }
+            }
+        }
+    }
 
-private static void transposeFour(long in, long inPitch, long out, long outPitch, int rows) {
-for (int row = 0; row < rows; row++) {
-long line = in + Double.BYTES * inPitch * row;
-Host.setLong(out, row, Host.getLong(line, 0));
-Host.setLong(out, row + outPitch, Host.getLong(line, 1));
-Host.setLong(out, row + 2 * outPitch, Host.getLong(line, 2));
-Host.setLong(out, row + 3 * outPitch, Host.getLong(line, 3));
-}
-}
+    private static void transposeFour(long in, long inPitch, long out, long outPitch, int rows) {
+        for (int row = 0; row < rows; row++) {
+            long line = in + Double.BYTES * inPitch * row;
+            Host.setLong(out, row, Host.getLong(line, 0));
+            Host.setLong(out, row + outPitch, Host.getLong(line, 1));
+            Host.setLong(out, row + 2 * outPitch, Host.getLong(line, 2));
+            Host.setLong(out, row + 3 * outPitch, Host.getLong(line, 3));
+        }
+    }
 
-private static void assignColumn(double alpha, Selection from, long in, double beta, Selection to, long out, int first, int end) {
+    private static void assignColumn(
+            double alpha, Selection from, long in, double beta, Selection to, long out, int first, int end) {
         boolean singleIn = isSingle(from.tile());
         boolean singleOut = isSingle(to.tile());
         long stride = from.tile().rowStride();
@@ -108,10 +125,10 @@ private static void assignColumn(double alpha, Selection from, long in, double b
 
     /// All loads of a column come before its stores, so that the cache misses overlap.
     static void pullRows(Tile a, long sources, long successors, Tile u) {
-if (a.rowMajor()) {
-pullWholeRows(a, sources, successors, u);
-return;
-}
+        if (a.rowMajor()) {
+            pullWholeRows(a, sources, successors, u);
+            return;
+        }
         boolean single = isSingle(a);
         long stride = u.rowStride();
         int rows = u.rows();
@@ -131,13 +148,15 @@ return;
     }
 
     private static void pullWholeRows(Tile a, long sources, long successors, Tile u) {
-long bytes = (long) u.cols() * u.type().bytes();
-for (int i = 0; i < u.rows(); i++) {
-long source = a.at(Host.getInt(sources, i), 0);
-Host.copy(source, u.at(i, 0), bytes);
-if (Host.getInt(successors, i) >= 0) { Host.copy(a.at(Host.getInt(successors, i), 0), source, bytes); }
-}
-}
+        long bytes = (long) u.cols() * u.type().bytes();
+        for (int i = 0; i < u.rows(); i++) {
+            long source = a.at(Host.getInt(sources, i), 0);
+            Host.copy(source, u.at(i, 0), bytes);
+            if (Host.getInt(successors, i) >= 0) {
+                Host.copy(a.at(Host.getInt(successors, i), 0), source, bytes);
+            }
+        }
+    }
 
     /// Joins the measure of column `j` into `results[offset + j]`.
     static void measure(Measure measure, Tile a, Tile b, double scale, double[] results, int offset) {
@@ -154,9 +173,11 @@ if (Host.getInt(successors, i) >= 0) { Host.copy(a.at(Host.getInt(successors, i)
                 double result = 0;
                 for (int row = first; row < end; row++) {
                     double value = scale * load(singleA, x, row * strideA);
-                    result = measure.join(result, measure == Measure.DOT
-                            ? value * (scale * load(singleB, y, row * strideB))
-                            : measure == Measure.SUM ? value : Math.abs(value));
+                    result = measure.join(
+                            result,
+                            measure == Measure.DOT
+                                    ? value * (scale * load(singleB, y, row * strideB))
+                                    : measure == Measure.SUM ? value : Math.abs(value));
                 }
                 results[offset + col] = measure.join(results[offset + col], result);
             }
@@ -164,16 +185,17 @@ if (Host.getInt(successors, i) >= 0) { Host.copy(a.at(Host.getInt(successors, i)
     }
 
     static void fillCongruential(Tile tile, long multipliers, long increments, long seeds) {
-boolean single = isSingle(tile);
-boolean across = tile.rowMajor();
-Tile stored = across ? tile.transposed() : tile;
-for (int line = 0; line < stored.cols(); line++) {
-long start = stored.at(0, line);
-for (int i = 0; i < stored.rows(); i++) {
-int row = across ? line : i;
-long state = Host.getLong(multipliers, row) * Host.getLong(seeds, across ? i : line) + Host.getLong(increments, row);
-store(single, start, i, Congruential.value(state));
-}
-}
-}
+        boolean single = isSingle(tile);
+        boolean across = tile.rowMajor();
+        Tile stored = across ? tile.transposed() : tile;
+        for (int line = 0; line < stored.cols(); line++) {
+            long start = stored.at(0, line);
+            for (int i = 0; i < stored.rows(); i++) {
+                int row = across ? line : i;
+                long state = Host.getLong(multipliers, row) * Host.getLong(seeds, across ? i : line)
+                        + Host.getLong(increments, row);
+                store(single, start, i, Congruential.value(state));
+            }
+        }
+    }
 }

@@ -18,14 +18,19 @@ sealed interface Cublas extends Blas, AutoCloseable permits ForeignCublas, JCuda
     static Cublas open(CudaDevice device, CudaQueue queue) {
         Optional<Binding> forced = Settings.get("cublas", text -> Spelling.parseChoice(Binding.class, text));
         boolean jcublas = forced.equals(Optional.of(Binding.JCUBLAS));
-        NativeLibrary library = (jcublas ? CudaLibraries.find("CUDA_HOME", "libcublas.so.12") : CudaLibraries.find("CUDA_HOME", "libcublas.so.13", "libcublas.so.12"))
-                .orElseThrow(() -> new DeviceException("cuBLAS (libcublas.so.%s) was not found; load the CUDA toolkit's module or set CUDA_HOME".formatted(jcublas ? "12" : "13 or .12")));
+        NativeLibrary library = (jcublas
+                        ? CudaLibraries.find("CUDA_HOME", "libcublas.so.12")
+                        : CudaLibraries.find("CUDA_HOME", "libcublas.so.13", "libcublas.so.12"))
+                .orElseThrow(() -> new DeviceException(
+                        "cuBLAS (libcublas.so.%s) was not found; load the CUDA toolkit's module or set CUDA_HOME"
+                                .formatted(jcublas ? "12" : "13 or .12")));
         if (jcublas || (forced.isEmpty() && library.name().endsWith(".12"))) {
             try {
                 return new JCudaCublas(device, queue);
             } catch (IOException | ClassNotFoundException | LinkageError e) {
                 if (jcublas) {
-                    throw new DeviceException("JCublas could not be loaded (%s); unset %s".formatted(e.getMessage(), Settings.variable("cublas")));
+                    throw new DeviceException("JCublas could not be loaded (%s); unset %s"
+                            .formatted(e.getMessage(), Settings.variable("cublas")));
                 }
             }
         }

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /// The dense kernels on one queue of a GPU. See `dense.cu`. The libraries are opened by the first call that needs
 /// them.
 public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
-    private static final KernelSource SOURCE = KernelSource.read(file -> CudaDenseKernels.class.getResourceAsStream(file), "dense.cu");
+    private static final KernelSource SOURCE =
+            KernelSource.read(file -> CudaDenseKernels.class.getResourceAsStream(file), "dense.cu");
     private static final int THREADS = 256;
     /// The elements of a thread block in the kernels that count straight through a tile.
     private static final int RUN = 4 * THREADS;
@@ -30,12 +31,12 @@ public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
 
     /// A large product goes in strips of this many rows, whose part of A stays in the second-level cache. That
     /// saves the power that limits the card, and gains a tenth.
-private static final int STRIP = 8192;
+    private static final int STRIP = 8192;
 
     /// cuBLAS takes a slower kernel for all rows if their number is odd, so the last few go alone.
-private static final int STRIP_GRAIN = 16;
+    private static final int STRIP_GRAIN = 16;
 
-private final CudaDevice device;
+    private final CudaDevice device;
     private final CudaQueue queue;
     private final CudaModule module;
     private final Scope opened = new Scope();
@@ -80,10 +81,10 @@ private final CudaDevice device;
         return cublas().description() + ", and " + cusolver().description();
     }
 
-    /// An update needs a depth of 1024 to come near the speed of a square product.
+    /// An update needs a depth of 1024 to come near the speed of a square product, and 2048 to reach it.
     @Override
     public int blockSize(int order) {
-        return order >= 16000 ? 1024 : order >= 4000 ? 512 : 256;
+        return order >= 50000 ? 2048 : order >= 16000 ? 1024 : order >= 4000 ? 512 : 256;
     }
 
     @Override
@@ -109,16 +110,16 @@ private final CudaDevice device;
             scale(c, beta, 0);
         } else {
             if (c.rowMajor()) {
-multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed());
-return;
-}
-int even = Math.min(c.rows(), c.cols()) < STRIP / 4 ? 0 : c.rows() / STRIP_GRAIN * STRIP_GRAIN;
-for (int top = 0, bottom; top < c.rows(); top = bottom) {
-bottom = top >= even ? c.rows() : top + Math.min(STRIP, even - top);
-cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, bottom));
-}
-}
-}
+                multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed());
+                return;
+            }
+            int even = Math.min(c.rows(), c.cols()) < STRIP / 4 ? 0 : c.rows() / STRIP_GRAIN * STRIP_GRAIN;
+            for (int top = 0, bottom; top < c.rows(); top = bottom) {
+                bottom = top >= even ? c.rows() : top + Math.min(STRIP, even - top);
+                cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, bottom));
+            }
+        }
+    }
 
     @Override
     public void solve(Tile t, Triangle triangle, Tile b) {
@@ -144,9 +145,22 @@ cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, botto
 
     /// Launches a kernel whose struct holds views, and then other fields.
     private void launch(String kernel, long blocks, List<Selection> views, long... fields) {
-        LongStream viewFields = views.stream().flatMapToLong(view -> LongStream.of(view.tile().address(), view.tile().rowStride(), view.tile().colStride(),
-                view.rowList(), view.colList(), view.rows(), view.cols(), view.tile().type() == ElementType.FLOAT ? 1 : 0));
-        module.launch(queue, kernel, blocks, THREADS, LongStream.concat(viewFields, LongStream.of(fields)).toArray());
+        LongStream viewFields = views.stream()
+                .flatMapToLong(view -> LongStream.of(
+                        view.tile().address(),
+                        view.tile().rowStride(),
+                        view.tile().colStride(),
+                        view.rowList(),
+                        view.colList(),
+                        view.rows(),
+                        view.cols(),
+                        view.tile().type() == ElementType.FLOAT ? 1 : 0));
+        module.launch(
+                queue,
+                kernel,
+                blocks,
+                THREADS,
+                LongStream.concat(viewFields, LongStream.of(fields)).toArray());
     }
 
     private static long squares(int rows, int cols) {
@@ -160,21 +174,34 @@ cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, botto
             return;
         }
         boolean across = from.tile().rowMajor() && Math.min(to.rows(), to.cols()) >= SIDE / 4;
-        launch(across ? "assign_across" : "assign", across ? squares(to.rows(), to.cols()) : Math.ceilDiv(to.elements(), RUN),
-                List.of(from, to), Double.doubleToRawLongBits(alpha), Double.doubleToRawLongBits(beta));
+        launch(
+                across ? "assign_across" : "assign",
+                across ? squares(to.rows(), to.cols()) : Math.ceilDiv(to.elements(), RUN),
+                List.of(from, to),
+                Double.doubleToRawLongBits(alpha),
+                Double.doubleToRawLongBits(beta));
     }
 
     @Override
     public void scale(Tile tile, double factor, double shift) {
         if (factor != 1 || shift != 0) {
-            launch("scale", Math.ceilDiv(tile.elements(), RUN), List.of(Selection.of(tile.rowMajor() ? tile.transposed() : tile)),
-                    Double.doubleToRawLongBits(factor), Double.doubleToRawLongBits(shift));
+            launch(
+                    "scale",
+                    Math.ceilDiv(tile.elements(), RUN),
+                    List.of(Selection.of(tile.rowMajor() ? tile.transposed() : tile)),
+                    Double.doubleToRawLongBits(factor),
+                    Double.doubleToRawLongBits(shift));
         }
     }
 
     @Override
     public void pullRows(Tile a, long sources, long successors, Tile u) {
-        launch(a.rowMajor() ? "pull_whole_rows" : "pull_rows", a.rowMajor() ? Math.ceilDiv(u.elements(), RUN) : squares(u.rows(), u.cols()), List.of(Selection.of(a), Selection.of(u)), sources, successors);
+        launch(
+                a.rowMajor() ? "pull_whole_rows" : "pull_rows",
+                a.rowMajor() ? Math.ceilDiv(u.elements(), RUN) : squares(u.rows(), u.cols()),
+                List.of(Selection.of(a), Selection.of(u)),
+                sources,
+                successors);
     }
 
     @Override
@@ -187,8 +214,15 @@ cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, botto
         int parts = Math.clamp(MEASURE_PARTS / a.cols(), 1, Math.ceilDiv(a.rows(), 16 * lanes));
         int count = parts * a.cols();
         try (Buffer partial = device.memory().allocate((long) Double.BYTES * count)) {
-            launch("measure", Math.ceilDiv((long) count * lanes, THREADS), List.of(Selection.of(a), Selection.of(b)),
-                    measure.ordinal(), Double.doubleToRawLongBits(scale), lanes, parts, partial.address());
+            launch(
+                    "measure",
+                    Math.ceilDiv((long) count * lanes, THREADS),
+                    List.of(Selection.of(a), Selection.of(b)),
+                    measure.ordinal(),
+                    Double.doubleToRawLongBits(scale),
+                    lanes,
+                    parts,
+                    partial.address());
             double[] values = device.downloadDoubles(partial.address(), count);
             for (int i = 0; i < count; i++) {
                 results[i % a.cols()] = measure.join(results[i % a.cols()], values[i]);
@@ -199,7 +233,13 @@ cublas().multiply(alpha, a.rowRange(top, bottom), b, beta, c.rowRange(top, botto
 
     @Override
     public void fillCongruential(Tile tile, long multipliers, long increments, long seeds) {
-        launch("fill_congruential", Math.ceilDiv(tile.elements(), RUN), List.of(Selection.of(tile)), multipliers, increments, seeds);
+        launch(
+                "fill_congruential",
+                Math.ceilDiv(tile.elements(), RUN),
+                List.of(Selection.of(tile)),
+                multipliers,
+                increments,
+                seeds);
     }
 
     @Override

@@ -24,8 +24,17 @@ final class Cusolver implements AutoCloseable {
     private static final int A_X_IS_W_B_X = 1;
     /// The workspace starts this far into its buffer, after the status.
     private static final int STATUS_BYTES = 256;
-    private static final List<String> STATUS_NAMES = List.of("SUCCESS", "NOT_INITIALIZED", "ALLOC_FAILED", "INVALID_VALUE", "ARCH_MISMATCH",
-            "MAPPING_ERROR", "EXECUTION_FAILED", "INTERNAL_ERROR", "MATRIX_TYPE_NOT_SUPPORTED", "NOT_SUPPORTED");
+    private static final List<String> STATUS_NAMES = List.of(
+            "SUCCESS",
+            "NOT_INITIALIZED",
+            "ALLOC_FAILED",
+            "INVALID_VALUE",
+            "ARCH_MISMATCH",
+            "MAPPING_ERROR",
+            "EXECUTION_FAILED",
+            "INTERNAL_ERROR",
+            "MATRIX_TYPE_NOT_SUPPORTED",
+            "NOT_SUPPORTED");
 
     private final NativeLibrary library;
     private final CudaDevice device;
@@ -34,19 +43,27 @@ final class Cusolver implements AutoCloseable {
     Cusolver(CudaDevice device) {
         this.device = device;
         library = CudaLibraries.find("CUDA_HOME", "libcusolver.so.12", "libcusolver.so.11")
-                .orElseThrow(() -> new DeviceException("cuSOLVER (libcusolver.so) was not found; load the CUDA toolkit's module or set CUDA_HOME"));
+                .orElseThrow(() -> new DeviceException(
+                        "cuSOLVER (libcusolver.so) was not found; load the CUDA toolkit's module or set CUDA_HOME"));
         handle = result("cusolverDnCreate", List.of());
         call("cusolverDnSetStream", List.of(handle, device.compute().handle()));
     }
 
     String description() {
-        return IntStream.range(0, 3).mapToObj(part -> Long.toString(result("cusolverGetProperty", List.of(part)))).collect(Collectors.joining(".", "cuSOLVER ", ""));
+        return IntStream.range(0, 3)
+                .mapToObj(part -> Long.toString(result("cusolverGetProperty", List.of(part))))
+                .collect(Collectors.joining(".", "cuSOLVER ", ""));
     }
 
     private void call(String function, List<?> arguments, Object... more) {
-        int status = device.whileCurrent(() -> library.status(function, Stream.concat(arguments.stream(), Stream.of(more)).toArray()));
+        int status = device.whileCurrent(() -> library.status(
+                function, Stream.concat(arguments.stream(), Stream.of(more)).toArray()));
         if (status != 0) {
-            throw new DeviceException("%s failed with %s (%d)".formatted(function, status < STATUS_NAMES.size() ? "CUSOLVER_STATUS_" + STATUS_NAMES.get(status) : "an error", status));
+            throw new DeviceException("%s failed with %s (%d)"
+                    .formatted(
+                            function,
+                            status < STATUS_NAMES.size() ? "CUSOLVER_STATUS_" + STATUS_NAMES.get(status) : "an error",
+                            status));
         }
     }
 
@@ -66,7 +83,8 @@ final class Cusolver implements AutoCloseable {
     void getrf(Tile a, long pivots) {
         List<?> arguments = List.of(handle, a.rows(), a.cols(), a.address(), a.pitch());
         long elements = result(routine(a, "getrf_bufferSize"), arguments);
-        try (Buffer work = device.memory().allocate(STATUS_BYTES + elements * a.type().bytes())) {
+        try (Buffer work =
+                device.memory().allocate(STATUS_BYTES + elements * a.type().bytes())) {
             call(routine(a, "getrf"), arguments, work.address() + STATUS_BYTES, pivots, work.address());
         }
     }
@@ -77,14 +95,31 @@ final class Cusolver implements AutoCloseable {
 
     int eigen(Tile a, @Nullable Tile b, Tile values) {
         return b == null
-                ? info(a, "syevd", List.of(handle, WITH_VECTORS, LOWER, a.rows(), a.address(), a.pitch(), values.address()))
-                : info(a, "sygvd", List.of(handle, A_X_IS_W_B_X, WITH_VECTORS, LOWER, a.rows(), a.address(), a.pitch(), b.address(), b.pitch(), values.address()));
+                ? info(
+                        a,
+                        "syevd",
+                        List.of(handle, WITH_VECTORS, LOWER, a.rows(), a.address(), a.pitch(), values.address()))
+                : info(
+                        a,
+                        "sygvd",
+                        List.of(
+                                handle,
+                                A_X_IS_W_B_X,
+                                WITH_VECTORS,
+                                LOWER,
+                                a.rows(),
+                                a.address(),
+                                a.pitch(),
+                                b.address(),
+                                b.pitch(),
+                                values.address()));
     }
 
     /// Calls a routine whose further arguments are a workspace, its length and the status.
     private int info(Tile a, String name, List<?> arguments) {
         int elements = (int) result(routine(a, name + "_bufferSize"), arguments);
-        try (Buffer work = device.memory().allocate(STATUS_BYTES + (long) elements * a.type().bytes())) {
+        try (Buffer work = device.memory()
+                .allocate(STATUS_BYTES + (long) elements * a.type().bytes())) {
             call(routine(a, name), arguments, work.address() + STATUS_BYTES, elements, work.address());
             return device.downloadInts(work.address(), 1)[0];
         }

@@ -37,7 +37,8 @@ final class ForeignCublas implements Cublas {
     private void call(String function, Object... arguments) {
         int status = device.whileCurrent(() -> library.status(function, arguments));
         if (status != 0) {
-            throw new DeviceException("%s failed with %s (%d)".formatted(function, library.text("cublasGetStatusName", status), status));
+            throw new DeviceException(
+                    "%s failed with %s (%d)".formatted(function, library.text("cublasGetStatusName", status), status));
         }
     }
 
@@ -46,7 +47,9 @@ final class ForeignCublas implements Cublas {
     }
 
     private static MemorySegment scalar(Arena arena, Tile tile, double value) {
-        return tile.type() == ElementType.FLOAT ? arena.allocateFrom(JAVA_FLOAT, (float) value) : arena.allocateFrom(JAVA_DOUBLE, value);
+        return tile.type() == ElementType.FLOAT
+                ? arena.allocateFrom(JAVA_FLOAT, (float) value)
+                : arena.allocateFrom(JAVA_DOUBLE, value);
     }
 
     @Override
@@ -57,16 +60,42 @@ final class ForeignCublas implements Cublas {
     @Override
     public void gemm(double alpha, Tile a, Tile b, double beta, Tile c) {
         try (Arena arena = Arena.ofConfined()) {
-            call(routine(c, "gemm"), handle, Cublas.flag(a.rowMajor()), Cublas.flag(b.rowMajor()), c.rows(), c.cols(), a.cols(),
-                    scalar(arena, c, alpha), a.address(), a.pitch(), b.address(), b.pitch(), scalar(arena, c, beta), c.address(), c.pitch());
+            call(
+                    routine(c, "gemm"),
+                    handle,
+                    Cublas.flag(a.rowMajor()),
+                    Cublas.flag(b.rowMajor()),
+                    c.rows(),
+                    c.cols(),
+                    a.cols(),
+                    scalar(arena, c, alpha),
+                    a.address(),
+                    a.pitch(),
+                    b.address(),
+                    b.pitch(),
+                    scalar(arena, c, beta),
+                    c.address(),
+                    c.pitch());
         }
     }
 
     @Override
     public void trsm(boolean left, boolean lower, boolean transposed, boolean unitDiagonal, Tile t, Tile b) {
         try (Arena arena = Arena.ofConfined()) {
-            call(routine(b, "trsm"), handle, Cublas.flag(!left), Cublas.flag(!lower), Cublas.flag(transposed), Cublas.flag(unitDiagonal),
-                    b.rows(), b.cols(), scalar(arena, b, 1), t.address(), t.pitch(), b.address(), b.pitch());
+            call(
+                    routine(b, "trsm"),
+                    handle,
+                    Cublas.flag(!left),
+                    Cublas.flag(!lower),
+                    Cublas.flag(transposed),
+                    Cublas.flag(unitDiagonal),
+                    b.rows(),
+                    b.cols(),
+                    scalar(arena, b, 1),
+                    t.address(),
+                    t.pitch(),
+                    b.address(),
+                    b.pitch());
         }
     }
 

@@ -30,12 +30,15 @@ final class JCudaCublas implements Cublas {
     private void call(String function, IntSupplier call) {
         int status = device.whileCurrent(call);
         if (status != cublasStatus.CUBLAS_STATUS_SUCCESS) {
-            throw new DeviceException("%s failed with %s (%d)".formatted(function, cublasStatus.stringFor(status), status));
+            throw new DeviceException(
+                    "%s failed with %s (%d)".formatted(function, cublasStatus.stringFor(status), status));
         }
     }
 
     private static Pointer scalar(Tile tile, double value) {
-        return tile.type() == ElementType.FLOAT ? Pointer.to(new float[] {(float) value}) : Pointer.to(new double[] {value});
+        return tile.type() == ElementType.FLOAT
+                ? Pointer.to(new float[] {(float) value})
+                : Pointer.to(new double[] {value});
     }
 
     private static Pointer start(Tile tile) {
@@ -50,15 +53,43 @@ final class JCudaCublas implements Cublas {
     @Override
     public void gemm(double alpha, Tile a, Tile b, double beta, Tile c) {
         Gemm gemm = c.type() == ElementType.FLOAT ? JCublas2::cublasSgemm : JCublas2::cublasDgemm;
-        call("cublas gemm", () -> gemm.call(handle, Cublas.flag(a.rowMajor()), Cublas.flag(b.rowMajor()), c.rows(), c.cols(), a.cols(),
-                scalar(c, alpha), start(a), a.pitch(), start(b), b.pitch(), scalar(c, beta), start(c), c.pitch()));
+        call(
+                "cublas gemm",
+                () -> gemm.call(
+                        handle,
+                        Cublas.flag(a.rowMajor()),
+                        Cublas.flag(b.rowMajor()),
+                        c.rows(),
+                        c.cols(),
+                        a.cols(),
+                        scalar(c, alpha),
+                        start(a),
+                        a.pitch(),
+                        start(b),
+                        b.pitch(),
+                        scalar(c, beta),
+                        start(c),
+                        c.pitch()));
     }
 
     @Override
     public void trsm(boolean left, boolean lower, boolean transposed, boolean unitDiagonal, Tile t, Tile b) {
         Trsm trsm = b.type() == ElementType.FLOAT ? JCublas2::cublasStrsm : JCublas2::cublasDtrsm;
-        call("cublas trsm", () -> trsm.call(handle, Cublas.flag(!left), Cublas.flag(!lower), Cublas.flag(transposed), Cublas.flag(unitDiagonal),
-                b.rows(), b.cols(), scalar(b, 1), start(t), t.pitch(), start(b), b.pitch()));
+        call(
+                "cublas trsm",
+                () -> trsm.call(
+                        handle,
+                        Cublas.flag(!left),
+                        Cublas.flag(!lower),
+                        Cublas.flag(transposed),
+                        Cublas.flag(unitDiagonal),
+                        b.rows(),
+                        b.cols(),
+                        scalar(b, 1),
+                        start(t),
+                        t.pitch(),
+                        start(b),
+                        b.pitch()));
     }
 
     @Override
@@ -67,10 +98,36 @@ final class JCudaCublas implements Cublas {
     }
 
     private interface Gemm {
-        int call(cublasHandle handle, int formA, int formB, int m, int n, int k, Pointer alpha, Pointer a, int lda, Pointer b, int ldb, Pointer beta, Pointer c, int ldc);
+        int call(
+                cublasHandle handle,
+                int formA,
+                int formB,
+                int m,
+                int n,
+                int k,
+                Pointer alpha,
+                Pointer a,
+                int lda,
+                Pointer b,
+                int ldb,
+                Pointer beta,
+                Pointer c,
+                int ldc);
     }
 
     private interface Trsm {
-        int call(cublasHandle handle, int side, int fill, int form, int diagonal, int m, int n, Pointer alpha, Pointer t, int ldt, Pointer b, int ldb);
+        int call(
+                cublasHandle handle,
+                int side,
+                int fill,
+                int form,
+                int diagonal,
+                int m,
+                int n,
+                Pointer alpha,
+                Pointer t,
+                int ldt,
+                Pointer b,
+                int ldb);
     }
 }

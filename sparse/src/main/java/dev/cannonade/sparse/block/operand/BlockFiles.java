@@ -40,7 +40,7 @@ public final class BlockFiles {
     public static void write(RankContext context, Operation operation, Layout layout, Blocks blocks, Path file) {
         HostBlocks host =
                 operation.obtain(() -> operation.scope().own(HostBlocks.download(context.hardware(), layout, blocks)));
-        
+
         DistributedFile.write(
                 operation,
                 file,
@@ -48,5 +48,5 @@ public final class BlockFiles {
                 layout.cols().blocking().length(),
                 host.nonzeroCount(),
                 host.nonzeros());
-}
+    }
 }

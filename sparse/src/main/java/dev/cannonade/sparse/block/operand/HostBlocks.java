@@ -99,13 +99,15 @@ public final class HostBlocks implements AutoCloseable {
     }
 
     /// A source of all elements that are not zero, which appends one block's at a time.
-public Predicate<Entries> nonzeros() {
-Iterator<Integer> remaining = IntStream.range(0, count()).iterator();
-return entries -> {
-if (remaining.hasNext()) { nonzeros(remaining.next(), entries); }
-return remaining.hasNext();
-};
-}
+    public Predicate<Entries> nonzeros() {
+        Iterator<Integer> remaining = IntStream.range(0, count()).iterator();
+        return entries -> {
+            if (remaining.hasNext()) {
+                nonzeros(remaining.next(), entries);
+            }
+            return remaining.hasNext();
+        };
+    }
 
     /// The number of elements that are not zero.
     public long nonzeroCount() {

@@ -19,72 +19,94 @@ import java.util.stream.IntStream;
 /// @param colSplit how the vectors that it multiplies are split. In a square matrix that is like its rows.
 public record RowShare(Split rowSplit, Split colSplit, int rank, Rows rows) {
     /// Gathers the entries that any rank has, which it empties, into rows with equal work. Collective.
-public static RowShare balanced(Operation operation, int rows, int cols, List<Entries> entries) {
-Communicator all = operation.all();
-Split split = Split.balanced(all, rows, entries);
-Split colSplit = rows == cols ? split : Split.even(cols, all.size());
-if (all.size() == 1) { return new RowShare(split, colSplit, 0, operation.obtain(() -> Rows.of(entries, 0, rows))); }
-Deque<Entries> waiting = new ArrayDeque<>(entries);
-entries.clear();
-return gathered(operation, split, colSplit, batch -> {
-if (!waiting.isEmpty()) { batch.addAll(waiting.remove()); }
-return !waiting.isEmpty();
-});
-}
+    public static RowShare balanced(Operation operation, int rows, int cols, List<Entries> entries) {
+        Communicator all = operation.all();
+        Split split = Split.balanced(all, rows, entries);
+        Split colSplit = rows == cols ? split : Split.even(cols, all.size());
+        if (all.size() == 1) {
+            return new RowShare(split, colSplit, 0, operation.obtain(() -> Rows.of(entries, 0, rows)));
+        }
+        Deque<Entries> waiting = new ArrayDeque<>(entries);
+        entries.clear();
+        return gathered(operation, split, colSplit, batch -> {
+            if (!waiting.isEmpty()) {
+                batch.addAll(waiting.remove());
+            }
+            return !waiting.isEmpty();
+        });
+    }
 
     /// Gathers the entries that any rank's source gives, into these ranges. Collective.
-public static RowShare gathered(Operation operation, Split rowSplit, Split colSplit, Predicate<Entries> source) {
-int rank = operation.all().rank();
-List<Entries> mine = EntryRouting.collect(operation, source, (row, _) -> rowSplit.owner(row));
-return new RowShare(rowSplit, colSplit, rank, operation.obtain(() -> Rows.of(mine, rowSplit.first(rank), rowSplit.count(rank))));
-}
+    public static RowShare gathered(Operation operation, Split rowSplit, Split colSplit, Predicate<Entries> source) {
+        int rank = operation.all().rank();
+        List<Entries> mine = EntryRouting.collect(operation, source, (row, _) -> rowSplit.owner(row));
+        return new RowShare(
+                rowSplit,
+                colSplit,
+                rank,
+                operation.obtain(() -> Rows.of(mine, rowSplit.first(rank), rowSplit.count(rank))));
+    }
 
     /// This rank's first row.
-public int firstRow() { return rowSplit.first(rank); }
+    public int firstRow() {
+        return rowSplit.first(rank);
+    }
 
     /// A source of this rank's entries, at their places in the matrix or in its transpose.
-public Predicate<Entries> entries(boolean transposed) {
-return rows.source((into, row, entry) -> {
-int col = rows.columns()[entry];
-into.add(transposed ? col : firstRow() + row, transposed ? firstRow() + row : col, rows.values()[entry], 0);
-});
-}
+    public Predicate<Entries> entries(boolean transposed) {
+        return rows.source((into, row, entry) -> {
+            int col = rows.columns()[entry];
+            into.add(transposed ? col : firstRow() + row, transposed ? firstRow() + row : col, rows.values()[entry], 0);
+        });
+    }
 
     /// The transpose, with the two splits exchanged. Collective.
-public RowShare transposed(Operation operation) { return gathered(operation, colSplit, rowSplit, entries(true)); }
+    public RowShare transposed(Operation operation) {
+        return gathered(operation, colSplit, rowSplit, entries(true));
+    }
 
     /// The sums of the rows, or of the columns, whole on every rank. Collective.
-public double[] sums(Operation operation, boolean ofColumns) {
-double[] sums = operation.obtain(() -> new double[(ofColumns ? colSplit : rowSplit).length()]);
-rows.forEach((row, entry) -> sums[ofColumns ? rows.columns()[entry] : firstRow() + row] += rows.values()[entry]);
-return operation.all().allReduce(sums, Reduction.SUM);
-}
+    public double[] sums(Operation operation, boolean ofColumns) {
+        double[] sums = operation.obtain(() -> new double[(ofColumns ? colSplit : rowSplit).length()]);
+        rows.forEach(
+                (row, entry) -> sums[ofColumns ? rows.columns()[entry] : firstRow() + row] += rows.values()[entry]);
+        return operation.all().allReduce(sums, Reduction.SUM);
+    }
 
     /// A square matrix with every entry's mirror. Where it has both, they get their mean. Collective.
-public RowShare symmetrised(Operation operation) {
-Rows mirror = transposed(operation).rows;
-double[] own = rows.values();
-List<Entries> both = operation.obtain(() -> {
-List<Entries> all = new ArrayList<>(EntryReader.drain(rows.source((into, row, entry) -> {
-int other = find(mirror, row, rows.columns()[entry]);
-boolean same = other < 0 || mirror.values()[other] == own[entry];
-into.add(firstRow() + row, rows.columns()[entry], same ? own[entry] : own[entry] / 2 + mirror.values()[other] / 2, 0);
-})));
-all.addAll(EntryReader.drain(mirror.source((into, row, entry) -> {
-if (find(rows, row, mirror.columns()[entry]) < 0) { into.add(firstRow() + row, mirror.columns()[entry], mirror.values()[entry], 0); }
-})));
-return all;
-});
-return balanced(operation, rowSplit.length(), rowSplit.length(), both);
-}
+    public RowShare symmetrised(Operation operation) {
+        Rows mirror = transposed(operation).rows;
+        double[] own = rows.values();
+        List<Entries> both = operation.obtain(() -> {
+            List<Entries> all = new ArrayList<>(EntryReader.drain(rows.source((into, row, entry) -> {
+                int other = find(mirror, row, rows.columns()[entry]);
+                boolean same = other < 0 || mirror.values()[other] == own[entry];
+                into.add(
+                        firstRow() + row,
+                        rows.columns()[entry],
+                        same ? own[entry] : own[entry] / 2 + mirror.values()[other] / 2,
+                        0);
+            })));
+            all.addAll(EntryReader.drain(mirror.source((into, row, entry) -> {
+                if (find(rows, row, mirror.columns()[entry]) < 0) {
+                    into.add(firstRow() + row, mirror.columns()[entry], mirror.values()[entry], 0);
+                }
+            })));
+            return all;
+        });
+        return balanced(operation, rowSplit.length(), rowSplit.length(), both);
+    }
 
-private static int find(Rows rows, int row, int col) { return Arrays.binarySearch(rows.columns(), rows.starts()[row], rows.starts()[row + 1], col); }
+    private static int find(Rows rows, int row, int col) {
+        return Arrays.binarySearch(rows.columns(), rows.starts()[row], rows.starts()[row + 1], col);
+    }
 
     /// A square matrix plus `weight` times the identity. Not collective.
-public RowShare withDiagonal(double weight) {
-List<Entries> all = EntryReader.drain(entries(false));
-all.add(new Entries());
-IntStream.range(firstRow(), firstRow() + rows.count()).forEach(row -> all.getLast().add(row, row, weight, 0));
-return new RowShare(rowSplit, colSplit, rank, Rows.of(all, firstRow(), rows.count()));
-}
+    public RowShare withDiagonal(double weight) {
+        List<Entries> all = EntryReader.drain(entries(false));
+        all.add(new Entries());
+        IntStream.range(firstRow(), firstRow() + rows.count())
+                .forEach(row -> all.getLast().add(row, row, weight, 0));
+        return new RowShare(rowSplit, colSplit, rank, Rows.of(all, firstRow(), rows.count()));
+    }
 }

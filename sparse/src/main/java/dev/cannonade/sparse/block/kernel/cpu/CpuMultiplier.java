@@ -208,4 +208,3 @@ final class CpuMultiplier implements Multiplier {
         workspace.close();
     }
 }
- 

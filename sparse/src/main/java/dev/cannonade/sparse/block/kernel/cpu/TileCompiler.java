@@ -68,13 +68,15 @@ final class TileCompiler {
     }
 
     private static TileKernel define(int length, int vectors, int width) {
-return Kernels.define(MethodHandles.lookup(), TileKernel.class, "Tile" + length + "x" + vectors + "x" + width, code -> new TileCompiler(code, length, vectors, width).write());
-}
+        return Kernels.define(
+                MethodHandles.lookup(),
+                TileKernel.class,
+                "Tile" + length + "x" + vectors + "x" + width,
+                code -> new TileCompiler(code, length, vectors, width).write());
+    }
 
-private int[] newColumn() {
-        return IntStream.generate(lanes::newSlot)
-                .limit(vectors)
-                .toArray();
+    private int[] newColumn() {
+        return IntStream.generate(lanes::newSlot).limit(vectors).toArray();
     }
 
     private void write() {
@@ -154,7 +156,8 @@ private int[] newColumn() {
     }
 
     private CodeBuilder pairField(int field) {
-        lanes.push(TypeKind.LONG, 
+        lanes.push(
+                TypeKind.LONG,
                 () -> code.lload(PAIR).loadConstant((long) Long.BYTES * field).ladd());
         return code;
     }

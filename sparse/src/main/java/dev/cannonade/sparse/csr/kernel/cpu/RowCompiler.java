@@ -23,101 +23,129 @@ import java.util.stream.IntStream;
 /// }
 /// ```
 final class RowCompiler {
-private static final Map<Form, RowKernel> KERNELS = new ConcurrentHashMap<>();
+    private static final Map<Form, RowKernel> KERNELS = new ConcurrentHashMap<>();
 
     /// Bounds the offset of the last vector, so that the JIT can drop its bounds check.
-private static final long OFFSET_MASK = 0xfff;
+    private static final long OFFSET_MASK = 0xfff;
 
     // The slots of the arguments of RowKernel.run.
-private static final int ROW = 1;
-private static final int STOP = 3;
-private static final int SOURCE = 5;
-private static final int VALUE = 7;
-private static final int X = 9;
-private static final int X_PITCH = 11;
-private static final int Y = 13;
-private static final int Y_PITCH = 15;
-private static final int LAST = 17;
-private static final int ALPHA = 19;
-private static final int BETA = 21;
+    private static final int ROW = 1;
+    private static final int STOP = 3;
+    private static final int SOURCE = 5;
+    private static final int VALUE = 7;
+    private static final int X = 9;
+    private static final int X_PITCH = 11;
+    private static final int Y = 13;
+    private static final int Y_PITCH = 15;
+    private static final int LAST = 17;
+    private static final int ALPHA = 19;
+    private static final int BETA = 21;
 
-private final CodeBuilder code;
-private final LaneCode lanes;
-private final int[] sums;
-private final int factor;
-private final int loaded;
-private final int pointer;
+    private final CodeBuilder code;
+    private final LaneCode lanes;
+    private final int[] sums;
+    private final int factor;
+    private final int loaded;
+    private final int pointer;
 
     /// A strip of `vectors` vectors of `length` numbers.
-record Form(int length, int vectors, boolean single, boolean readsY) {}
+    record Form(int length, int vectors, boolean single, boolean readsY) {}
 
-private RowCompiler(CodeBuilder code, Form form) {
-this.code = code;
-lanes = new LaneCode(code, form.length(), form.single());
-sums = IntStream.generate(lanes::newSlot).limit(form.vectors()).toArray();
-factor = lanes.newSlot();
-loaded = lanes.newSlot();
-pointer = code.allocateLocal(TypeKind.LONG);
-}
+    private RowCompiler(CodeBuilder code, Form form) {
+        this.code = code;
+        lanes = new LaneCode(code, form.length(), form.single());
+        sums = IntStream.generate(lanes::newSlot).limit(form.vectors()).toArray();
+        factor = lanes.newSlot();
+        loaded = lanes.newSlot();
+        pointer = code.allocateLocal(TypeKind.LONG);
+    }
 
-static RowKernel kernel(Form form) {
-return KERNELS.computeIfAbsent(form, _ -> Kernels.define(MethodHandles.lookup(), RowKernel.class, "Row" + form.length() + "x" + form.vectors(), code -> new RowCompiler(code, form).write(form.readsY())));
-}
+    static RowKernel kernel(Form form) {
+        return KERNELS.computeIfAbsent(
+                form,
+                _ -> Kernels.define(
+                        MethodHandles.lookup(),
+                        RowKernel.class,
+                        "Row" + form.length() + "x" + form.vectors(),
+                        code -> new RowCompiler(code, form).write(form.readsY())));
+    }
 
-private void write(boolean readsY) {
-int left = code.allocateLocal(TypeKind.INT);
-code.lload(LAST).loadConstant(OFFSET_MASK).land().lstore(LAST);
-Label nextRow = code.newBoundLabel();
-Label rowDone = code.newLabel();
-IntStream.of(sums).forEach(sum -> lanes.constant(sum, code::dconst_0));
-lanes.mask(ROW);
-lanes.push(TypeKind.INT, () -> code.lload(ROW));
-code.istore(left);
+    private void write(boolean readsY) {
+        int left = code.allocateLocal(TypeKind.INT);
+        code.lload(LAST).loadConstant(OFFSET_MASK).land().lstore(LAST);
+        Label nextRow = code.newBoundLabel();
+        Label rowDone = code.newLabel();
+        IntStream.of(sums).forEach(sum -> lanes.constant(sum, code::dconst_0));
+        lanes.mask(ROW);
+        lanes.push(TypeKind.INT, () -> code.lload(ROW));
+        code.istore(left);
 
-Label nextEntry = code.newBoundLabel();
-code.iload(left).ifle(rowDone);
-lanes.mask(SOURCE);
-lanes.mask(VALUE);
-point(X, X_PITCH, () -> code.lload(SOURCE));
-lanes.broadcast(factor, () -> code.lload(VALUE));
-addMultiple();
-advance(SOURCE, Integer.BYTES);
-advance(VALUE, lanes.elementBytes());
+        Label nextEntry = code.newBoundLabel();
+        code.iload(left).ifle(rowDone);
+        lanes.mask(SOURCE);
+        lanes.mask(VALUE);
+        point(X, X_PITCH, () -> code.lload(SOURCE));
+        lanes.broadcast(factor, () -> code.lload(VALUE));
+        addMultiple();
+        advance(SOURCE, Integer.BYTES);
+        advance(VALUE, lanes.elementBytes());
         // The mask hides the trip count from the JIT, whose three versions of the loop would cost a short row
         // dearly.
-code.iload(left).iconst_1().isub().loadConstant(Integer.MAX_VALUE).iand().istore(left).goto_(nextEntry).labelBinding(rowDone);
+        code.iload(left)
+                .iconst_1()
+                .isub()
+                .loadConstant(Integer.MAX_VALUE)
+                .iand()
+                .istore(left)
+                .goto_(nextEntry)
+                .labelBinding(rowDone);
 
-point(Y, Y_PITCH, () -> code.lload(ROW).loadConstant((long) Integer.BYTES).ladd());
-lanes.constant(factor, () -> code.dload(ALPHA));
-IntStream.of(sums).forEach(sum -> lanes.multiply(sum, factor));
-if (readsY) {
-lanes.constant(factor, () -> code.dload(BETA));
-addMultiple();
-}
-IntStream.range(0, sums.length).forEach(v -> lanes.store(sums[v], () -> address(v)));
-advance(ROW, 2 * Integer.BYTES);
-Label done = code.newLabel();
-code.lload(ROW).lload(STOP).lcmp().ifeq(done).goto_(nextRow).labelBinding(done).return_();
-}
+        point(
+                Y,
+                Y_PITCH,
+                () -> code.lload(ROW).loadConstant((long) Integer.BYTES).ladd());
+        lanes.constant(factor, () -> code.dload(ALPHA));
+        IntStream.of(sums).forEach(sum -> lanes.multiply(sum, factor));
+        if (readsY) {
+            lanes.constant(factor, () -> code.dload(BETA));
+            addMultiple();
+        }
+        IntStream.range(0, sums.length).forEach(v -> lanes.store(sums[v], () -> address(v)));
+        advance(ROW, 2 * Integer.BYTES);
+        Label done = code.newLabel();
+        code.lload(ROW)
+                .lload(STOP)
+                .lcmp()
+                .ifeq(done)
+                .goto_(nextRow)
+                .labelBinding(done)
+                .return_();
+    }
 
     /// Points at the row of a matrix whose number is at `index`.
-private void point(int base, int pitch, Runnable index) {
-lanes.push(TypeKind.INT, index);
-code.i2l().lload(pitch).lmul().lload(base).ladd().lstore(pointer);
-lanes.mask(pointer);
-}
+    private void point(int base, int pitch, Runnable index) {
+        lanes.push(TypeKind.INT, index);
+        code.i2l().lload(pitch).lmul().lload(base).ladd().lstore(pointer);
+        lanes.mask(pointer);
+    }
 
-private void addMultiple() {
-IntStream.range(0, sums.length).forEach(v -> {
-lanes.load(loaded, () -> address(v));
-lanes.multiplyAdd(sums[v], loaded, factor);
-});
-}
+    private void addMultiple() {
+        IntStream.range(0, sums.length).forEach(v -> {
+            lanes.load(loaded, () -> address(v));
+            lanes.multiplyAdd(sums[v], loaded, factor);
+        });
+    }
 
-private void address(int vector) {
-code.lload(pointer);
-if (vector > 0 && vector == sums.length - 1) { code.lload(LAST).ladd(); } else { code.loadConstant((long) vector * lanes.bytes()).ladd(); }
-}
+    private void address(int vector) {
+        code.lload(pointer);
+        if (vector > 0 && vector == sums.length - 1) {
+            code.lload(LAST).ladd();
+        } else {
+            code.loadConstant((long) vector * lanes.bytes()).ladd();
+        }
+    }
 
-private void advance(int address, long bytes) { code.lload(address).loadConstant(bytes).ladd().lstore(address); }
+    private void advance(int address, long bytes) {
+        code.lload(address).loadConstant(bytes).ladd().lstore(address);
+    }
 }

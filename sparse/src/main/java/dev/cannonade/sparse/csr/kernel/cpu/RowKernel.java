@@ -9,5 +9,16 @@ interface RowKernel {
     /// @param source the first entry's row of X, as an int
     /// @param value the first entry's value
     /// @param last where the strip's last vector starts; it may overlap the one before
-void run(long row, long stop, long source, long value, long x, long xPitch, long y, long yPitch, long last, double alpha, double beta);
+    void run(
+            long row,
+            long stop,
+            long source,
+            long value,
+            long x,
+            long xPitch,
+            long y,
+            long yPitch,
+            long last,
+            double alpha,
+            double beta);
 }

@@ -12,38 +12,47 @@ import jcuda.jcusparse.cusparseStatus;
 
 /// A cuSPARSE handle on the compute queue, through JCusparse.
 final class Cusparse implements AutoCloseable {
-private final CudaDevice device;
-private final cusparseHandle handle = new cusparseHandle();
+    private final CudaDevice device;
+    private final cusparseHandle handle = new cusparseHandle();
 
-private Cusparse(CudaDevice device) {
-this.device = device;
-call("cusparseCreate", () -> JCusparse.cusparseCreate(handle));
-call("cusparseSetStream", () -> JCusparse.cusparseSetStream(handle, JCudaNatives.stream(device.compute())));
-}
+    private Cusparse(CudaDevice device) {
+        this.device = device;
+        call("cusparseCreate", () -> JCusparse.cusparseCreate(handle));
+        call("cusparseSetStream", () -> JCusparse.cusparseSetStream(handle, JCudaNatives.stream(device.compute())));
+    }
 
     /// The device's handle.
     ///
     /// @throws DeviceException if the library cannot be loaded
-static Cusparse of(CudaDevice device) {
-return device.attachment(Cusparse.class, _ -> {
-if (CudaLibraries.find("CUDA_HOME", "libcusparse.so.12").isEmpty()) {
-throw new DeviceException("cuSPARSE (libcusparse.so.12) was not found; load the CUDA toolkit's module or set CUDA_HOME");
-}
-try {
-JCudaNatives.load("JCusparse", "jcuda.jcusparse.JCusparse");
-} catch (IOException | ClassNotFoundException | LinkageError e) {
-throw new DeviceException("JCusparse could not be loaded: " + e.getMessage());
-}
-return new Cusparse(device);
-});
-}
+    static Cusparse of(CudaDevice device) {
+        return device.attachment(Cusparse.class, _ -> {
+            if (CudaLibraries.find("CUDA_HOME", "libcusparse.so.12").isEmpty()) {
+                throw new DeviceException(
+                        "cuSPARSE (libcusparse.so.12) was not found; load the CUDA toolkit's module or set CUDA_HOME");
+            }
+            try {
+                JCudaNatives.load("JCusparse", "jcuda.jcusparse.JCusparse");
+            } catch (IOException | ClassNotFoundException | LinkageError e) {
+                throw new DeviceException("JCusparse could not be loaded: " + e.getMessage());
+            }
+            return new Cusparse(device);
+        });
+    }
 
-cusparseHandle handle() { return handle; }
+    cusparseHandle handle() {
+        return handle;
+    }
 
-void call(String function, IntSupplier call) {
-int status = device.whileCurrent(call);
-if (status != cusparseStatus.CUSPARSE_STATUS_SUCCESS) { throw new DeviceException("%s failed with %s (%d)".formatted(function, cusparseStatus.stringFor(status), status)); }
-}
+    void call(String function, IntSupplier call) {
+        int status = device.whileCurrent(call);
+        if (status != cusparseStatus.CUSPARSE_STATUS_SUCCESS) {
+            throw new DeviceException(
+                    "%s failed with %s (%d)".formatted(function, cusparseStatus.stringFor(status), status));
+        }
+    }
 
-@Override public void close() { call("cusparseDestroy", () -> JCusparse.cusparseDestroy(handle)); }
+    @Override
+    public void close() {
+        call("cusparseDestroy", () -> JCusparse.cusparseDestroy(handle));
+    }
 }

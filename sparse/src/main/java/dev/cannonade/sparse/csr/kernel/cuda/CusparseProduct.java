@@ -23,72 +23,161 @@ import jcuda.jcusparse.cusparseSpMatDescr;
 /// The product by one of cuSPARSE's CSR algorithms, with its preprocessing. The pattern has every row of Y, in
 /// order.
 final class CusparseProduct implements RowProduct {
-static final List<Integer> ALGORITHMS = List.of(cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG2, cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG3, cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG1);
+    static final List<Integer> ALGORITHMS = List.of(
+            cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG2,
+            cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG3,
+            cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG1);
 
-private static final int PLAIN = cusparseOperation.CUSPARSE_OPERATION_NON_TRANSPOSE;
-private static final int INDEX = cusparseIndexType.CUSPARSE_INDEX_32I;
+    private static final int PLAIN = cusparseOperation.CUSPARSE_OPERATION_NON_TRANSPOSE;
+    private static final int INDEX = cusparseIndexType.CUSPARSE_INDEX_32I;
 
-private final CudaDevice device;
-private final Cusparse library;
-private final RowPattern pattern;
-private final ElementType type;
-private final int algorithm;
-private final Scope owned;
-private final cusparseSpMatDescr matrix = new cusparseSpMatDescr();
-private final long values;
-private final Pointer workspace;
+    private final CudaDevice device;
+    private final Cusparse library;
+    private final RowPattern pattern;
+    private final ElementType type;
+    private final int algorithm;
+    private final Scope owned;
+    private final cusparseSpMatDescr matrix = new cusparseSpMatDescr();
+    private final long values;
+    private final Pointer workspace;
 
-private interface Call { int run(cusparseDnMatDescr x, cusparseDnMatDescr y); }
+    private interface Call {
+        int run(cusparseDnMatDescr x, cusparseDnMatDescr y);
+    }
 
     /// Prepares the product for vectors like `x` and `y`.
-CusparseProduct(CudaDevice device, RowPattern pattern, double[] first, int algorithm, Tile x, Tile y) {
-this.device = device;
-this.pattern = pattern;
-this.algorithm = algorithm;
-library = Cusparse.of(device);
-type = x.type();
-try (Scope scope = new Scope()) {
-Pointer starts = JCudaNatives.pointer(scope.own(device.upload(MemorySegment.ofArray(pattern.starts()))).address());
-Pointer sources = JCudaNatives.pointer(scope.own(device.upload(MemorySegment.ofArray(pattern.sources()))).address());
-values = scope.own(device.upload(pattern.values(first, type))).address();
-Pointer stored = JCudaNatives.pointer(values);
-library.call("cusparseCreateCsr", () -> JCusparse.cusparseCreateCsr(matrix, y.rows(), x.rows(), pattern.entries(), starts, sources, stored, INDEX, INDEX, cusparseIndexBase.CUSPARSE_INDEX_BASE_ZERO, dataType()));
-scope.own(() -> JCusparse.cusparseDestroySpMat(matrix.asConst()));
-long[] bytes = new long[1];
-call("cusparseSpMM_bufferSize", x, y, (in, out) -> JCusparse.cusparseSpMM_bufferSize(library.handle(), PLAIN, PLAIN, scalar(1), matrix.asConst(), in.asConst(), scalar(0), out, dataType(), algorithm, bytes));
-Pointer room = JCudaNatives.pointer(scope.own(device.memory().allocate(bytes[0])).address());
-call("cusparseSpMM_preprocess", x, y, (in, out) -> JCusparse.cusparseSpMM_preprocess(library.handle(), PLAIN, PLAIN, scalar(1), matrix.asConst(), in.asConst(), scalar(0), out, dataType(), algorithm, room));
-workspace = room;
-owned = scope.move();
-}
-}
+    CusparseProduct(CudaDevice device, RowPattern pattern, double[] first, int algorithm, Tile x, Tile y) {
+        this.device = device;
+        this.pattern = pattern;
+        this.algorithm = algorithm;
+        library = Cusparse.of(device);
+        type = x.type();
+        try (Scope scope = new Scope()) {
+            Pointer starts = JCudaNatives.pointer(scope.own(device.upload(MemorySegment.ofArray(pattern.starts())))
+                    .address());
+            Pointer sources = JCudaNatives.pointer(scope.own(device.upload(MemorySegment.ofArray(pattern.sources())))
+                    .address());
+            values = scope.own(device.upload(pattern.values(first, type))).address();
+            Pointer stored = JCudaNatives.pointer(values);
+            library.call(
+                    "cusparseCreateCsr",
+                    () -> JCusparse.cusparseCreateCsr(
+                            matrix,
+                            y.rows(),
+                            x.rows(),
+                            pattern.entries(),
+                            starts,
+                            sources,
+                            stored,
+                            INDEX,
+                            INDEX,
+                            cusparseIndexBase.CUSPARSE_INDEX_BASE_ZERO,
+                            dataType()));
+            scope.own(() -> JCusparse.cusparseDestroySpMat(matrix.asConst()));
+            long[] bytes = new long[1];
+            call(
+                    "cusparseSpMM_bufferSize",
+                    x,
+                    y,
+                    (in, out) -> JCusparse.cusparseSpMM_bufferSize(
+                            library.handle(),
+                            PLAIN,
+                            PLAIN,
+                            scalar(1),
+                            matrix.asConst(),
+                            in.asConst(),
+                            scalar(0),
+                            out,
+                            dataType(),
+                            algorithm,
+                            bytes));
+            Pointer room = JCudaNatives.pointer(
+                    scope.own(device.memory().allocate(bytes[0])).address());
+            call(
+                    "cusparseSpMM_preprocess",
+                    x,
+                    y,
+                    (in, out) -> JCusparse.cusparseSpMM_preprocess(
+                            library.handle(),
+                            PLAIN,
+                            PLAIN,
+                            scalar(1),
+                            matrix.asConst(),
+                            in.asConst(),
+                            scalar(0),
+                            out,
+                            dataType(),
+                            algorithm,
+                            room));
+            workspace = room;
+            owned = scope.move();
+        }
+    }
 
-private int dataType() { return type == ElementType.FLOAT ? cudaDataType.CUDA_R_32F : cudaDataType.CUDA_R_64F; }
+    private int dataType() {
+        return type == ElementType.FLOAT ? cudaDataType.CUDA_R_32F : cudaDataType.CUDA_R_64F;
+    }
 
-private Pointer scalar(double value) { return type == ElementType.FLOAT ? Pointer.to(new float[] {(float) value}) : Pointer.to(new double[] {value}); }
+    private Pointer scalar(double value) {
+        return type == ElementType.FLOAT ? Pointer.to(new float[] {(float) value}) : Pointer.to(new double[] {value});
+    }
 
-private void call(String function, Tile x, Tile y, Call call) {
-try (Scope scope = new Scope()) {
-cusparseDnMatDescr in = describe(scope, x);
-cusparseDnMatDescr out = describe(scope, y);
-library.call(function, () -> call.run(in, out));
-}
-}
+    private void call(String function, Tile x, Tile y, Call call) {
+        try (Scope scope = new Scope()) {
+            cusparseDnMatDescr in = describe(scope, x);
+            cusparseDnMatDescr out = describe(scope, y);
+            library.call(function, () -> call.run(in, out));
+        }
+    }
 
-private cusparseDnMatDescr describe(Scope scope, Tile tile) {
-cusparseDnMatDescr dense = new cusparseDnMatDescr();
-library.call("cusparseCreateDnMat", () -> JCusparse.cusparseCreateDnMat(dense, tile.rows(), tile.cols(), tile.pitch(), JCudaNatives.pointer(tile.address()), dataType(), cusparseOrder.CUSPARSE_ORDER_ROW));
-scope.own(() -> JCusparse.cusparseDestroyDnMat(dense.asConst()));
-return dense;
-}
+    private cusparseDnMatDescr describe(Scope scope, Tile tile) {
+        cusparseDnMatDescr dense = new cusparseDnMatDescr();
+        library.call(
+                "cusparseCreateDnMat",
+                () -> JCusparse.cusparseCreateDnMat(
+                        dense,
+                        tile.rows(),
+                        tile.cols(),
+                        tile.pitch(),
+                        JCudaNatives.pointer(tile.address()),
+                        dataType(),
+                        cusparseOrder.CUSPARSE_ORDER_ROW));
+        scope.own(() -> JCusparse.cusparseDestroyDnMat(dense.asConst()));
+        return dense;
+    }
 
-@Override public void setValues(double[] changed) { device.compute().upload(pattern.values(changed, type), values); }
+    @Override
+    public void setValues(double[] changed) {
+        device.compute().upload(pattern.values(changed, type), values);
+    }
 
-@Override public void multiply(double alpha, Tile x, double beta, Tile y) {
-call("cusparseSpMM", x, y, (in, out) -> JCusparse.cusparseSpMM(library.handle(), PLAIN, PLAIN, scalar(alpha), matrix.asConst(), in.asConst(), scalar(beta), out, dataType(), algorithm, workspace));
-}
+    @Override
+    public void multiply(double alpha, Tile x, double beta, Tile y) {
+        call(
+                "cusparseSpMM",
+                x,
+                y,
+                (in, out) -> JCusparse.cusparseSpMM(
+                        library.handle(),
+                        PLAIN,
+                        PLAIN,
+                        scalar(alpha),
+                        matrix.asConst(),
+                        in.asConst(),
+                        scalar(beta),
+                        out,
+                        dataType(),
+                        algorithm,
+                        workspace));
+    }
 
-@Override public String description() { return "cuSPARSE " + cusparseSpMMAlg.stringFor(algorithm).replace("CUSPARSE_SPMM_", ""); }
+    @Override
+    public String description() {
+        return "cuSPARSE " + cusparseSpMMAlg.stringFor(algorithm).replace("CUSPARSE_SPMM_", "");
+    }
 
-@Override public void close() { owned.close(); }
+    @Override
+    public void close() {
+        owned.close();
+    }
 }

@@ -23,95 +23,131 @@ import java.util.stream.IntStream;
 /// Chooses a GPU kernel for a pattern, by timing the candidates on scratch vectors.
 public final class KernelChoice {
     /// Under this many multiplications, every kernel takes about as long as its launch.
-private static final long WORTH_TIMING = 1 << 24;
+    private static final long WORTH_TIMING = 1 << 24;
 
     /// cuSPARSE's bits differ from ours, so noise alone must not make it win.
-private static final double MARGIN = 0.95;
+    private static final double MARGIN = 0.95;
 
-private final CudaDevice device;
-private final RowPattern pattern;
-private final double[] values;
-private final RowProduct.Shape shape;
+    private final CudaDevice device;
+    private final RowPattern pattern;
+    private final double[] values;
+    private final RowProduct.Shape shape;
 
     /// The setting `spmm-kernel`.
-enum Wanted { AUTO, OWN, CUSPARSE }
+    enum Wanted {
+        AUTO,
+        OWN,
+        CUSPARSE
+    }
 
-private record Timed(RowProduct product, double seconds) {}
+    private record Timed(RowProduct product, double seconds) {}
 
-private KernelChoice(CudaDevice device, RowPattern pattern, double[] values, RowProduct.Shape shape) {
-this.device = device;
-this.pattern = pattern;
-this.values = values;
-this.shape = shape;
-}
+    private KernelChoice(CudaDevice device, RowPattern pattern, double[] values, RowProduct.Shape shape) {
+        this.device = device;
+        this.pattern = pattern;
+        this.values = values;
+        this.shape = shape;
+    }
 
     /// See [RowProduct#of].
-public static RowProduct fastest(CudaDevice device, RowPattern pattern, double[] values, RowProduct.Shape shape) {
-return new KernelChoice(device, pattern, values, shape).choose(Settings.get("spmm-kernel", text -> Spelling.parseChoice(Wanted.class, text)).orElse(Wanted.AUTO));
-}
+    public static RowProduct fastest(CudaDevice device, RowPattern pattern, double[] values, RowProduct.Shape shape) {
+        return new KernelChoice(device, pattern, values, shape)
+                .choose(Settings.get("spmm-kernel", text -> Spelling.parseChoice(Wanted.class, text))
+                        .orElse(Wanted.AUTO));
+    }
 
-private RowProduct choose(Wanted wanted) {
-boolean plainCsr = pattern.entries() > 0 && pattern.rows() == shape.targetRows() && IntStream.range(0, pattern.rows()).allMatch(row -> pattern.targets()[row] == row);
-try (Scope scope = new Scope()) {
-if (wanted == Wanted.CUSPARSE && plainCsr) {
-return scope.release(bestOfCusparse(scope, vectors(scope, shape.sourceRows()), vectors(scope, shape.targetRows())).product());
-}
-List<CudaRowProduct.Form> forms = CudaRowProduct.Form.candidates(shape);
-AtomicReference<CudaRowProduct.Form> form = new AtomicReference<>(forms.getFirst());
-RowProduct own = scope.own(HubSplit.of(device, pattern, shape, CudaRowProduct.LONGEST_ROW, part -> CudaRowProduct.of(device, part, values, shape, () -> Objects.requireNonNull(form.get()))));
-long scratch = ((long) shape.sourceRows() + shape.targetRows()) * shape.width() * shape.type().bytes();
-if ((long) pattern.entries() * shape.width() < WORTH_TIMING || 2 * scratch > device.memory().availableBytes()) { return scope.release(own); }
-Tile x = vectors(scope, shape.sourceRows());
-Tile y = vectors(scope, shape.targetRows());
-double[] seconds = forms.stream().mapToDouble(candidate -> {
-form.set(candidate);
-return seconds(own, x, y, candidate);
-}).toArray();
-int best = IntStream.range(0, seconds.length).boxed().min(Comparator.comparingDouble(i -> seconds[i])).orElseThrow();
-form.set(forms.get(best));
-Optional<Timed> rival = wanted == Wanted.AUTO && plainCsr && Math.max(x.elements(), y.elements()) <= Integer.MAX_VALUE ? rival(scope, x, y) : Optional.empty();
-return scope.release(rival.filter(timed -> timed.seconds() < MARGIN * seconds[best]).map(Timed::product).orElse(own));
-}
-}
+    private RowProduct choose(Wanted wanted) {
+        boolean plainCsr = pattern.entries() > 0
+                && pattern.rows() == shape.targetRows()
+                && IntStream.range(0, pattern.rows()).allMatch(row -> pattern.targets()[row] == row);
+        try (Scope scope = new Scope()) {
+            if (wanted == Wanted.CUSPARSE && plainCsr) {
+                return scope.release(
+                        bestOfCusparse(scope, vectors(scope, shape.sourceRows()), vectors(scope, shape.targetRows()))
+                                .product());
+            }
+            List<CudaRowProduct.Form> forms = CudaRowProduct.Form.candidates(shape);
+            AtomicReference<CudaRowProduct.Form> form = new AtomicReference<>(forms.getFirst());
+            RowProduct own = scope.own(HubSplit.of(
+                    device,
+                    pattern,
+                    shape,
+                    CudaRowProduct.LONGEST_ROW,
+                    part -> CudaRowProduct.of(device, part, values, shape, () -> Objects.requireNonNull(form.get()))));
+            long scratch = ((long) shape.sourceRows() + shape.targetRows())
+                    * shape.width()
+                    * shape.type().bytes();
+            if ((long) pattern.entries() * shape.width() < WORTH_TIMING
+                    || 2 * scratch > device.memory().availableBytes()) {
+                return scope.release(own);
+            }
+            Tile x = vectors(scope, shape.sourceRows());
+            Tile y = vectors(scope, shape.targetRows());
+            double[] seconds = forms.stream()
+                    .mapToDouble(candidate -> {
+                        form.set(candidate);
+                        return seconds(own, x, y, candidate);
+                    })
+                    .toArray();
+            int best = IntStream.range(0, seconds.length)
+                    .boxed()
+                    .min(Comparator.comparingDouble(i -> seconds[i]))
+                    .orElseThrow();
+            form.set(forms.get(best));
+            Optional<Timed> rival =
+                    wanted == Wanted.AUTO && plainCsr && Math.max(x.elements(), y.elements()) <= Integer.MAX_VALUE
+                            ? rival(scope, x, y)
+                            : Optional.empty();
+            return scope.release(rival.filter(timed -> timed.seconds() < MARGIN * seconds[best])
+                    .map(Timed::product)
+                    .orElse(own));
+        }
+    }
 
-private Optional<Timed> rival(Scope scope, Tile x, Tile y) {
-try {
-return Optional.of(bestOfCusparse(scope, x, y));
-} catch (DeviceException | MemoryBudgetException e) {
-Warnings.once("no-cusparse", "SpMM uses its own kernels without comparing them to cuSPARSE's, because " + e.getMessage());
-return Optional.empty();
-}
-}
+    private Optional<Timed> rival(Scope scope, Tile x, Tile y) {
+        try {
+            return Optional.of(bestOfCusparse(scope, x, y));
+        } catch (DeviceException | MemoryBudgetException e) {
+            Warnings.once(
+                    "no-cusparse",
+                    "SpMM uses its own kernels without comparing them to cuSPARSE's, because " + e.getMessage());
+            return Optional.empty();
+        }
+    }
 
-private Timed bestOfCusparse(Scope scope, Tile x, Tile y) {
-List<Timed> best = new ArrayList<>();
-for (int algorithm : CusparseProduct.ALGORITHMS) {
-RowProduct product = scope.own(new CusparseProduct(device, pattern, values, algorithm, x, y));
-best.add(new Timed(product, seconds(product, x, y, product.description())));
-best.sort(Comparator.comparingDouble(Timed::seconds));
-if (best.size() > 1) { scope.release(best.removeLast().product()).close(); }
-}
-return best.getFirst();
-}
+    private Timed bestOfCusparse(Scope scope, Tile x, Tile y) {
+        List<Timed> best = new ArrayList<>();
+        for (int algorithm : CusparseProduct.ALGORITHMS) {
+            RowProduct product = scope.own(new CusparseProduct(device, pattern, values, algorithm, x, y));
+            best.add(new Timed(product, seconds(product, x, y, product.description())));
+            best.sort(Comparator.comparingDouble(Timed::seconds));
+            if (best.size() > 1) {
+                scope.release(best.removeLast().product()).close();
+            }
+        }
+        return best.getFirst();
+    }
 
-private Tile vectors(Scope scope, int rows) {
-Buffer room = scope.own(device.memory().allocate((long) rows * shape.width() * shape.type().bytes()));
-device.compute().zero(room.address(), room.bytes());
-return Tile.packed(room.address(), rows, shape.width(), true, shape.type());
-}
+    private Tile vectors(Scope scope, int rows) {
+        Buffer room = scope.own(device.memory()
+                .allocate((long) rows * shape.width() * shape.type().bytes()));
+        device.compute().zero(room.address(), room.bytes());
+        return Tile.packed(room.address(), rows, shape.width(), true, shape.type());
+    }
 
     /// The better of two runs. The first may load the kernel.
-private double seconds(RowProduct product, Tile x, Tile y, Object name) {
-long best = Long.MAX_VALUE;
-for (int run = 0; run < 2; run++) {
-device.compute().finish();
-long start = System.nanoTime();
-product.multiply(1, x, 0, y);
-device.compute().finish();
-best = Math.min(best, System.nanoTime() - start);
-}
-double seconds = best / 1e9;
-System.getLogger("dev.cannonade").log(System.Logger.Level.DEBUG, () -> Spelling.format("SpMM by %s: %.3f ms", name, 1e3 * seconds));
-return seconds;
-}
+    private double seconds(RowProduct product, Tile x, Tile y, Object name) {
+        long best = Long.MAX_VALUE;
+        for (int run = 0; run < 2; run++) {
+            device.compute().finish();
+            long start = System.nanoTime();
+            product.multiply(1, x, 0, y);
+            device.compute().finish();
+            best = Math.min(best, System.nanoTime() - start);
+        }
+        double seconds = best / 1e9;
+        System.getLogger("dev.cannonade")
+                .log(System.Logger.Level.DEBUG, () -> Spelling.format("SpMM by %s: %.3f ms", name, 1e3 * seconds));
+        return seconds;
+    }
 }

@@ -1,10 +1,11 @@
-// Y = alpha A X + beta Y for sparse rows A and row-major X and Y. Compile with -DT=double or -DT=float.
+// Y = alpha A X + beta Y for sparse rows A and row-major X and Y. Compile with -DREAL=double or -DREAL=float.
 //
 // A group of 2^laneBits threads keeps a slice of one row of Y in registers: each thread has PER packs of PACK numbers.
 // Entries come in quads, so that one load brings four sources; a source of -1 pads the last quad of a row.
 // Launch: THREADS threads a block. A block takes `turns` rows for each group, all neighbours, so that they find each
 // other's rows of X in its cache. All blocks of one slice come before those of the next.
 typedef long long i64;
+typedef REAL T;
 
 template <int PACK> struct alignas(sizeof(T) * PACK) Pack {
   T at[PACK];
@@ -30,11 +31,16 @@ template <int PACK> void storeOnce(T* to, const Pack<PACK>& pack) {
   else __stcs((int4*)to, *(const int4*)&pack);
 }
 
-Pack<4> loadOnce(const Pack<4>* from) {
-  Pack<4> quad;
+// Each thread of a group brings one quad of its row, so that a row of A costs one trip to memory.
+__shared__ int4 stagedSources[THREADS];
+__shared__ Pack<4> stagedValues[THREADS];
+
+void stage(const Product& p, int quad) {
+  stagedSources[threadIdx.x] = __ldcs(p.sources + quad);
 #pragma unroll
-  for (int part = 0; part < sizeof(quad) / sizeof(int4); part++) ((int4*)&quad)[part] = __ldcs((const int4*)from + part);
-  return quad;
+  for (int part = 0; part < sizeof(Pack<4>) / sizeof(int4); part++) {
+    ((int4*)&stagedValues[threadIdx.x])[part] = __ldcs((const int4*)(p.values + quad) + part);
+  }
 }
 
 template <int PACK> Pack<PACK> loadShared(const T* from) {
@@ -44,35 +50,51 @@ template <int PACK> Pack<PACK> loadShared(const T* from) {
   return pack;
 }
 
-template <int PACK, int PER> void multiply(const Product& p) {
-  int laneBits = p.laneBits, groups = THREADS >> laneBits, step = PACK << laneBits;
-  unsigned blocksPerSlice = p.blocksPerSlice;
-  int col = blockIdx.x / blocksPerSlice * PER * step + (threadIdx.x & ((1 << laneBits) - 1)) * PACK;
-  int room = (int)p.width - col;
-  if (room <= 0) return;
-  const T* x = p.x + col;
+// Adds QUADS staged quads. All loads come first, to be in flight together.
+template <int PACK, int PER, int QUADS>
+__forceinline__ void addQuads(Pack<PACK> (&sums)[PER], const char* x, unsigned pitchBytes, int step, int room, int first) {
+  Pack<PACK> loaded[4 * QUADS][PER];
+  int sources[4 * QUADS];
+#pragma unroll
+  for (int e = 0; e < 4 * QUADS; e++) {
+    if (e % 4 == 0) *(int4*)(sources + e) = stagedSources[first + e / 4];
+    const T* from = (const T*)(x + (unsigned long long)(unsigned)sources[e] * pitchBytes);
+#pragma unroll
+    for (int k = 0; k < PER; k++) {
+      bool wanted = (e <= 4 * QUADS - 4 || sources[e] >= 0) && (k == 0 || k * step < room);
+      loaded[e][k] = wanted ? loadShared<PACK>(from + k * step) : Pack<PACK>{};
+    }
+  }
+#pragma unroll
+  for (int e = 0; e < 4 * QUADS; e++) {
+    T value = stagedValues[first + e / 4].at[e % 4];
+#pragma unroll
+    for (int k = 0; k < PER; k++)
+#pragma unroll
+      for (int i = 0; i < PACK; i++) sums[k].at[i] += value * loaded[e][k].at[i];
+  }
+}
+
+template <int PACK, int PER, int QUADS> void multiply(const Product& p) {
+  int laneBits = p.laneBits, lanes = 1 << laneBits, groups = THREADS >> laneBits, step = PACK << laneBits;
+  int lane = threadIdx.x & (lanes - 1), leader = threadIdx.x - lane;
+  unsigned group = 0xffffffffu >> (32 - lanes) << (leader % 32), blocksPerSlice = p.blocksPerSlice;
+  int col = blockIdx.x / blocksPerSlice * PER * step + lane * PACK, room = (int)p.width - col;
+  // A thread past the last column still helps to stage. It reads the first column, and stores nothing.
+  const char* x = (const char*)(p.x + (room > 0 ? col : 0));
+  unsigned pitchBytes = p.xPitch * sizeof(T);
   unsigned row = blockIdx.x % blocksPerSlice * (unsigned)p.turns * groups + (threadIdx.x >> laneBits);
   for (int turn = p.turns; turn > 0 && row < p.rowCount; turn--, row += groups) {
     Row mine = p.rows[row];
-    int end = p.rows[row + 1].firstQuad;
     Pack<PACK> sums[PER] = {};
-    int4 next = __ldcs(p.sources + mine.firstQuad);
-    for (int quad = mine.firstQuad; quad < end; quad++) {
-      int sources[4] = {next.x, next.y, next.z, next.w};
-      Pack<PACK> loaded[4][PER] = {};
-#pragma unroll
-      for (int e = 0; e < 4; e++)
-#pragma unroll
-        for (int k = 0; k < PER; k++)
-          if (sources[e] >= 0 && k * step < room) loaded[e][k] = loadShared<PACK>(x + (i64)sources[e] * (int)p.xPitch + k * step);
-      Pack<4> values = loadOnce(p.values + quad);
-      next = __ldcs(p.sources + quad + 1);
-#pragma unroll
-      for (int e = 0; e < 4; e++)
-#pragma unroll
-        for (int k = 0; k < PER; k++)
-#pragma unroll
-          for (int i = 0; i < PACK; i++) sums[k].at[i] += values.at[e] * loaded[e][k].at[i];
+    for (int first = mine.firstQuad, end = p.rows[row + 1].firstQuad; first < end; first += lanes) {
+      __syncwarp(group);
+      if (first + lane < end) stage(p, first + lane);
+      __syncwarp(group);
+      int at = leader, stop = leader + min(lanes, end - first);
+#pragma unroll 1
+      for (; at + QUADS <= stop; at += QUADS) addQuads<PACK, PER, QUADS>(sums, x, pitchBytes, step, room, at);
+      if (QUADS > 1 && at < stop) addQuads<PACK, PER, 1>(sums, x, pitchBytes, step, room, at);
     }
     T* y = p.y + mine.target * p.yPitch + col;
 #pragma unroll
@@ -88,7 +110,7 @@ template <int PACK, int PER> void multiply(const Product& p) {
 }
 
 #define KERNEL(name, PACK, PER) \
-  extern "C" __global__ void __launch_bounds__(THREADS) name(const __grid_constant__ Product p) { multiply<PACK, PER>(p); }
+  extern "C" __global__ void __launch_bounds__(THREADS, PER < 4 ? 8 : 4) name(const __grid_constant__ Product p) { multiply<PACK, PER, PER == 1 ? 2 : 1>(p); }
 
 KERNEL(single_1, 1, 1)
 KERNEL(single_2, 1, 2)
