@@ -217,7 +217,7 @@ public final class DenseContract {
 
     private static void triangular(Draw draw) {
         int n = draw.size();
-        Triangle triangle = Triangle.values()[draw.random().nextInt(4)];
+        Triangle triangle = List.of(Triangle.values()).get(draw.random().nextInt(4));
         SimpleMatrix values = draw.values(n, n).plus(SimpleMatrix.identity(n));
         DenseMatrix t = draw.matrix(part(values, triangle, Double.NaN));
         assertSolves(draw, part(values, triangle, 0), b -> Solvers.solveTriangular(t, triangle, b));

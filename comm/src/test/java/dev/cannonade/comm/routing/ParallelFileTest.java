@@ -70,7 +70,7 @@ class ParallelFileTest {
     @Test
     void aLongListIsSharedAndItsErrorKeepsItsLine() throws IOException {
         String edges = IntStream.range(0, 500)
-                .mapToObj(e -> e * 3 + ";" + (e * 7L << 24) + ";0.5\r\n")
+                .mapToObj(e -> e * 3 + ";" + ((e * 7L) << 24) + ";0.5\r\n")
                 .collect(Collectors.joining("", "\ufeff\"from\";\"to\";w\r\n", ""));
         Path file = Files.writeString(folder.resolve("edges.csv"), edges);
         assertThat(outcome(file, 3, 500)).startsWith("999 [0, 3, 6").isEqualTo(outcome(file, 2, Long.MAX_VALUE));

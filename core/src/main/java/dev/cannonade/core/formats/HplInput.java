@@ -100,8 +100,10 @@ public record HplInput(
 
     private record Parser(Lines lines) {
         HplInput input() {
-            if (!lines.next() || !lines.next()) {
-                throw lines.fileError("the file ends within its two title lines");
+            for (int title = 0; title < 2; title++) {
+                if (!lines.next()) {
+                    throw lines.fileError("the file ends within its two title lines");
+                }
             }
             advance("output file");
             String file = lines.text(0);

@@ -20,7 +20,7 @@ public record Piece(Span rows, Span cols) {
     public static List<Piece> cover(Tile tile, long elements) {
         return tile.rowMajor()
                 ? cover(tile.cols(), tile.rows(), elements).stream()
-                        .map(piece -> new Piece(piece.cols, piece.rows))
+                        .map(Piece::transposed)
                         .toList()
                 : cover(tile.rows(), tile.cols(), elements);
     }
@@ -33,5 +33,9 @@ public record Piece(Span rows, Span cols) {
     /// This piece of a distributed matrix.
     public Share of(Share share) {
         return share.rowRange(rows.start(), rows.end()).colRange(cols.start(), cols.end());
+    }
+
+    private Piece transposed() {
+        return new Piece(/* rows= */ cols, /* cols= */ rows);
     }
 }

@@ -23,6 +23,7 @@ import org.nd4j.linalg.factory.Nd4j;
 /// Where the elements of an array lie in host memory. Strides count elements.
 record Elements(MemorySegment memory, int rows, int cols, long rowStride, long colStride, ElementType type)
         implements ElementFunction {
+    @SuppressWarnings("ReachabilityFenceUsage") // it only makes the clean-up action hold the array
     static Elements of(INDArray array) {
         if (array.wasClosed()) {
             throw new IllegalArgumentException("the array is closed");
@@ -51,7 +52,7 @@ record Elements(MemorySegment memory, int rows, int cols, long rowStride, long c
         }
         Nd4j.getAffinityManager().ensureLocation(array, AffinityManager.Location.HOST);
         long bytes = ((rows - 1) * rowStride + (cols - 1) * colStride + 1) * type.bytes();
-        // The clean-up action holds the array, so that it outlives the segment.
+
         MemorySegment memory = MemorySegment.ofAddress(
                         array.data().addressPointer().address())
                 .reinterpret(bytes, Arena.ofAuto(), _ -> Reference.reachabilityFence(array));

@@ -218,7 +218,7 @@ public final class CudaDenseKernels implements DenseKernels, AutoCloseable {
                     "measure",
                     Math.ceilDiv((long) count * lanes, THREADS),
                     List.of(Selection.of(a), Selection.of(b)),
-                    measure.ordinal(),
+                    List.of(Measure.values()).indexOf(measure),
                     Double.doubleToRawLongBits(scale),
                     lanes,
                     parts,
