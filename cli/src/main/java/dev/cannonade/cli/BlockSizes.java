@@ -10,6 +10,7 @@ import dev.cannonade.sparse.block.Blocking;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,14 +44,13 @@ record BlockSizes(Blocking sizes, @Nullable Path file) {
                         null));
     }
 
-    /// The option if it was given, or else the one size that promises the fastest product of these files.
+    /// The option if it was given, or else the one size that promises the fastest product of these files. It is
+    /// empty if they all have sizes of their own.
     /// Collective.
-    static BlockSizes parseOrChoose(Job job, @Nullable String option, Path... files) {
-        if (option != null) {
-            return parse(job, option);
-        }
+    static Optional<BlockSizes> parseOrChoose(Job job, @Nullable String option, MatrixFile... files) {
+if (option != null || Stream.of(files).allMatch(MatrixFile::hasBlocks)) { return Optional.ofNullable(option).map(text -> parse(job, text)); }
         int[] chosen = job.onFirstRank("choose block size", () -> {
-            List<Entries> samples = Stream.of(files).map(BlockSizes::sample).toList();
+            List<Entries> samples = Stream.of(files).map(file -> sample(file.path())).toList();
             return IntStream.of(CANDIDATES)
                     .boxed()
                     .sorted(Comparator.comparingDouble(size -> cost(samples, size)))
@@ -59,7 +59,7 @@ record BlockSizes(Blocking sizes, @Nullable Path file) {
                     .toArray();
         });
         job.report().put("block_size", chosen[0]);
-        return new BlockSizes(Blocking.of(chosen), null);
+        return Optional.of(new BlockSizes(Blocking.of(chosen), null));
     }
 
     private static Entries sample(Path file) {

@@ -1,11 +1,12 @@
 package dev.cannonade.cli;
 
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.block.Blocking;
 import dev.cannonade.sparse.block.LocalBlocks;
 
-/// Visits this rank's blocks of a matrix.
+/// Visits this rank's blocks of a matrix, in both triangles.
 @FunctionalInterface
 interface BlockWalk {
     /// Takes the column-major block whose first element is at this 0-based position.
@@ -13,7 +14,11 @@ interface BlockWalk {
 
     /// Collective, so that all ranks hear of it if one has no room for its copy.
     static void forEach(BlockSparseMatrix matrix, BlockWalk walk) {
-        Blocking rows = matrix.rowBlocking();
+        if (matrix.symmetry() != Symmetry.GENERAL) {
+try (BlockSparseMatrix whole = matrix.withSymmetry(Symmetry.GENERAL)) { forEach(whole, walk); }
+return;
+}
+Blocking rows = matrix.rowBlocking();
         RankContext.of(matrix.context())
                 .perform(
                         "summarise",

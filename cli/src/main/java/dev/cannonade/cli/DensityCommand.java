@@ -1,11 +1,13 @@
 package dev.cannonade.cli;
 
 import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.functions.DensityOptions;
 import dev.cannonade.sparse.functions.DensityResult;
 import dev.cannonade.sparse.functions.DensitySolver;
 import dev.cannonade.sparse.functions.IterationOptions;
+import dev.cannonade.sparse.functions.Purification;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,7 +45,16 @@ final class DensityCommand extends JobCommand {
     @Option(names = "--filter", paramLabel = "EPS", description = "The threshold of every product. Default: 1e-6.")
     private double filter = IterationOptions.DEFAULT.filter();
 
-    @Option(
+    @Option(names = "--chemical-potential", paramLabel = "MU", description = "Occupy the states under MU, in place of --occupied.")
+private @Nullable Double chemicalPotential;
+
+@Option(names = "--method", paramLabel = "NAME", description = "The purification: trs4 or sp2. Default: trs4.")
+private @Nullable String method;
+
+@Option(names = "--no-symmetry", description = "Store and compute both triangles of every matrix.")
+private boolean general;
+
+@Option(
             names = "--max-steps",
             paramLabel = "N",
             description = "The steps after which an iteration gives up. Default: 100.")
@@ -52,7 +63,7 @@ final class DensityCommand extends JobCommand {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Write the density matrix as Matrix Market.")
+            description = "Write the density matrix as Matrix Market, or as a checkpoint if FILE ends in .cmat.")
     private @Nullable Path output;
 
     private record Problem(BlockSparseMatrix s, BlockSparseMatrix h, int occupied) {}
@@ -61,9 +72,12 @@ final class DensityCommand extends JobCommand {
 
     @Override
     void run(Job job) {
-        DensityOptions options = DensityOptions.DEFAULT.withIteration(IterationOptions.DEFAULT
+        if (chemicalPotential != null && (occupied != null || method != null)) {
+throw new IllegalArgumentException("--chemical-potential decides the occupied states, by the sign iteration; drop --occupied and --method");
+}
+DensityOptions options = DensityOptions.DEFAULT.withPurification(JobOptions.choice("--method", method, Purification.TRS4)).withIteration(IterationOptions.DEFAULT
                 .withFilter(filter)
-                .withMaxSteps(maxSteps)
+                .withMaxSteps(maxSteps).withSymmetry(!general)
                 .withListener(step -> job.progress().show(step.toString())));
         job.checkWritable(output);
         Problem problem = overlap == null && hamiltonian == null ? tileWater(job) : readFiles(job);
@@ -76,17 +90,17 @@ final class DensityCommand extends JobCommand {
         report.put("n", density.rowBlocking().length());
         report.put("band_energy", solved.result().bandEnergy());
         report.put("chemical_potential", solved.result().chemicalPotential());
-        report.put("trace_ps", density.dot(problem.s()));
+        report.put("trace_ps", density.innerProduct(problem.s()).real());
         report.put("idempotency_error", solved.result().idempotencyError());
         report.put("occupancy", density.occupancy());
         report.put("multiplies", solved.multiplies());
-        job.reportRate(seconds, solved.flops());
+        job.reportRate(seconds, solved.flops(), density.elementType());
         MatrixFile.write(job, density, output);
     }
 
-    private static Solved solve(Problem problem, DensityOptions options) {
+    private Solved solve(Problem problem, DensityOptions options) {
         try (DensitySolver solver = DensitySolver.of(problem.s(), options)) {
-            return new Solved(solver.solve(problem.h(), problem.occupied()), solver.multiplies(), solver.flops());
+            return new Solved(chemicalPotential == null ? solver.solve(problem.h(), problem.occupied()) : solver.solveAt(problem.h(), chemicalPotential), solver.multiplies(), solver.flops());
         }
     }
 
@@ -97,13 +111,14 @@ final class DensityCommand extends JobCommand {
         }
         WaterBox box = new WaterBox(Objects.requireNonNullElse(water, DEFAULT_TILING));
         int states = checkOccupied(Objects.requireNonNullElse(occupied, box.occupied()), box.order());
-        job.requireMemory(box.leastBytes());
+        job.requireMemory(box.leastBytes() / (general ? 1 : 2));
         job.progress().show("tiling the water cell");
-        return new Problem(box.build(job.context(), "S"), box.build(job.context(), "H"), states);
+        Symmetry symmetry = general ? Symmetry.GENERAL : Symmetry.SYMMETRIC;
+return new Problem(box.build(job.context(), "S", symmetry), box.build(job.context(), "H", symmetry), states);
     }
 
     private Problem readFiles(Job job) {
-        if (overlap == null || hamiltonian == null || occupied == null || water != null) {
+        if (overlap == null || hamiltonian == null || (occupied == null && chemicalPotential == null) || water != null) {
             throw new IllegalArgumentException(
                     "give either --water, or all of --overlap, --hamiltonian and --occupied");
         }
@@ -113,12 +128,12 @@ final class DensityCommand extends JobCommand {
             throw new InvalidInputException(
                     "the overlap %s and the Hamiltonian %s must be square and of one size".formatted(s, h));
         }
-        int states = checkOccupied(occupied, s.rows());
-        BlockSizes sizes = BlockSizes.parseOrChoose(job, blocks, s.path(), h.path());
-        return new Problem(s.read(job, sizes), h.read(job, sizes), states);
-    }
+        int states = occupied == null ? 0 : checkOccupied(occupied, s.rows());
+        List<BlockSparseMatrix> pair = MatrixFile.readPair(job, blocks, s, h);
+return new Problem(pair.getFirst(), pair.getLast(), states);
+}
 
-    private static int checkOccupied(int states, int order) {
+private static int checkOccupied(int states, int order) {
         if (states < 1 || states > order) {
             throw new IllegalArgumentException(
                     "--occupied is %d, but it must be from 1 to %d, the order of the matrices"

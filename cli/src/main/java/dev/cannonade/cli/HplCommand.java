@@ -4,6 +4,7 @@ import dev.cannonade.comm.Context;
 import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.HplInput;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.DenseOptions;
@@ -72,7 +73,7 @@ final class HplCommand extends JobCommand {
         if (each != null) {
             HplEach.run(
                     job,
-                    JobOptions.parse("--each", each, text -> Spelling.parseChoice(HplEach.Unit.class, text)),
+                    JobOptions.choice("--each", each, HplEach.Unit.DEVICE),
                     order,
                     options);
         } else if (suggest) {
@@ -110,7 +111,7 @@ final class HplCommand extends JobCommand {
                 throw new InvalidInputException(
                         "there is no HPL.dat in this folder; give --dat FILE or --n N, or ask for a size with --suggest");
             }
-            return HplInput.head(path);
+            return EntryReader.head(path, HplInput.MAX_BYTES);
         });
         return new HplRuns.Input(path.toString(), HplInput.read(path.toString(), new ByteArrayInputStream(text)), true);
     }

@@ -15,11 +15,14 @@ import picocli.CommandLine.Parameters;
         description = "Describe a matrix file, or say what is wrong with it.",
         footer = "%nExample: cannonade info S.mtx.gz")
 final class InfoCommand extends JobCommand {
-    @Parameters(paramLabel = "FILE", description = "A Matrix Market file or an edge list, gzipped or not.")
+    @Parameters(paramLabel = "FILE", description = MatrixFile.HELP)
     private Path file = Path.of("");
 
     @Override
-    void run(Job job) {
+    void run(Job job) { summarise(job, file); }
+
+    /// Reports the summary of a file. Collective.
+static void summarise(Job job, Path file) {
         job.progress().show("reading " + file);
         Summary summary = new Summary();
         int ranks = job.context().size();

@@ -4,6 +4,7 @@ import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.formats.AtomicFile;
 import dev.cannonade.core.formats.FileErrors;
 import java.io.IOException;
@@ -106,9 +107,9 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
                         operation.check(() -> inside.hardware().memory().require((long) (bytes / context.size()))));
     }
 
-    /// Reports the time and rate of an operation.
-    void reportRate(double seconds, long flops) {
+    /// Reports the time and rate of an operation. A complex multiply-add is four real ones.
+void reportRate(double seconds, long flops, ElementType type) {
         report.put("seconds", seconds);
-        report.put("gflops", flops / seconds / 1e9);
+        report.put("gflops", flops / seconds / 1e9 * type.parts() * type.parts());
     }
 }

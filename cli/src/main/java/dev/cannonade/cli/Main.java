@@ -29,7 +29,7 @@ import picocli.CommandLine.ScopeType;
             PerfCommand.class,
             SpmmCommand.class,
             HplCommand.class,
-            InfoCommand.class,
+            InfoCommand.class, ConvertCommand.class,
             JacobiCommand.class,
             LinksCommand.class,
             DoctorCommand.class

@@ -1,10 +1,13 @@
 package dev.cannonade.cli;
 
 import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.sparse.block.BlockOperand;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
+import dev.cannonade.sparse.block.Distribution;
 import dev.cannonade.sparse.block.MultiplyOptions;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -38,7 +41,7 @@ final class MultiplyCommand extends JobCommand {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Write the product as Matrix Market.")
+            description = "Write the product as Matrix Market, or as a checkpoint if FILE ends in .cmat.")
     private @Nullable Path output;
 
     @Override
@@ -55,19 +58,19 @@ final class MultiplyCommand extends JobCommand {
                             transposeB ? "the transpose of " : "",
                             bFile));
         }
-        BlockSizes sizes = BlockSizes.parseOrChoose(job, blocks, left, right);
-        BlockSparseMatrix a = aFile.read(job, sizes);
-        BlockSparseMatrix b = bFile.read(job, sizes);
-        BlockOperand opA = transposeA ? a.transposed() : a;
+        List<BlockSparseMatrix> pair = MatrixFile.readPair(job, blocks, aFile, bFile);
+BlockSparseMatrix a = pair.getFirst();
+BlockSparseMatrix b = pair.getLast();
+BlockOperand opA = transposeA ? a.transposed() : a;
         BlockOperand opB = transposeB ? b.transposed() : b;
-        BlockSparseMatrix c = BlockSparseMatrix.zero(job.context(), opA.rowBlocking(), opB.colBlocking());
+        BlockSparseMatrix c = BlockSparseMatrix.builder(job.context(), opA.rowBlocking(), opB.colBlocking(), Distribution.balanced(a.distribution().grid(), opA.rowBlocking(), opB.colBlocking()), Symmetry.GENERAL, a.elementType()).build();
         job.progress().show("multiplying");
         AtomicLong flops = new AtomicLong();
         double seconds = job.seconds(() -> flops.set(c.multiply(opA, opB, options)));
         a.close();
         b.close();
         Summary.report(job, c);
-        job.reportRate(seconds, flops.get());
+        job.reportRate(seconds, flops.get(), c.elementType());
         MatrixFile.write(job, c, output);
     }
 }

@@ -2,7 +2,6 @@ package dev.cannonade.cli;
 
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
-import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.MultiVector;
 import dev.cannonade.sparse.csr.CsrMatrix;
 import dev.cannonade.sparse.csr.CsrOperand;
@@ -20,7 +19,7 @@ import picocli.CommandLine.Parameters;
         description = "Multiply a sparse matrix or a graph by a tall dense matrix.",
         footer = "%nExample: cannonade spmm com-amazon.ungraph.txt.gz --columns 32 --reps 10")
 final class SpmmCommand extends JobCommand {
-    @Parameters(paramLabel = "A", description = "A Matrix Market file or an edge list, gzipped or not.")
+    @Parameters(paramLabel = "A", description = MatrixFile.HELP)
     private Path file = Path.of("");
 
     @Option(
@@ -45,17 +44,17 @@ final class SpmmCommand extends JobCommand {
     private boolean reorder;
 
     @Option(names = "--type", paramLabel = "TYPE", description = "double or float. Default: double.")
-    private String type = "double";
+    private @Nullable String type;
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Write Y as Matrix Market.")
+            description = "Write Y as Matrix Market, or as a checkpoint if FILE ends in .cmat.")
     private @Nullable Path output;
 
     @Override
     void run(Job job) {
-        ElementType elements = JobOptions.parse("--type", type, text -> Spelling.parseChoice(ElementType.class, text));
+        ElementType elements = JobOptions.choice("--type", type, ElementType.DOUBLE);
         int runs = repetitions == null ? 0 : JobOptions.atLeast("--reps", repetitions, 1);
         int width = width(job);
         job.checkWritable(output);
@@ -81,7 +80,7 @@ final class SpmmCommand extends JobCommand {
         Summary summary = new Summary();
         y.localPart().forEach((row, col, value) -> summary.add(row, col, value, 0));
         summary.report(job, y.rows(), y.cols());
-        job.reportRate(seconds, 2 * entries * width);
+        job.reportRate(seconds, 2 * entries * width, elements);
         Report report = job.report();
         report.put("max_bytes_sent", sent);
         report.put("matrix_entries", entries);

@@ -19,14 +19,14 @@ final class Summary {
     /// Reports on the nonzeros of `matrix`, which are what a file of it holds. Collective.
     static void report(Job job, BlockSparseMatrix matrix) {
         Summary summary = new Summary();
-        BlockWalk.forEach(matrix, (firstRow, firstCol, height, values) -> {
-            for (int i = 0; i < values.length; i++) {
-                if (values[i] != 0) {
-                    summary.add(firstRow + i % height, firstCol + i / height, values[i], 0);
-                }
-            }
-        });
-        summary.report(job, matrix.rowBlocking().length(), matrix.colBlocking().length());
+        int parts = matrix.elementType().parts();
+BlockWalk.forEach(matrix, (firstRow, firstCol, height, values) -> {
+for (int i = 0; i < values.length / parts; i++) {
+double imaginary = parts == 2 ? values[2 * i + 1] : 0;
+if (values[parts * i] != 0 || imaginary != 0) { summary.add(firstRow + i % height, firstCol + i / height, values[parts * i], imaginary); }
+}
+});
+summary.report(job, matrix.rowBlocking().length(), matrix.colBlocking().length());
     }
 
     /// Counts the entry at a 0-based position.

@@ -1,10 +1,14 @@
 package dev.cannonade.cli;
 
 import dev.cannonade.comm.Context;
+import dev.cannonade.comm.ProcessGrid;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.formats.Lines;
 import dev.cannonade.sparse.block.BlockBuilder;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.block.Blocking;
+import dev.cannonade.sparse.block.Distribution;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -47,17 +51,17 @@ record WaterBox(int tiling) {
     }
 
     /// The matrix `S` or `H` of the box. Each rank makes its own blocks. Collective.
-    BlockSparseMatrix build(Context context, String name) {
+    BlockSparseMatrix build(Context context, String name, Symmetry symmetry) {
         Map<Coupling, double[]> couplings = read(name);
         Blocking molecules = Blocking.of(FUNCTIONS).repeat(MOLECULES * cells());
-        BlockBuilder builder = BlockSparseMatrix.builder(context, molecules, molecules);
+        BlockBuilder builder = BlockSparseMatrix.builder(context, molecules, molecules, Distribution.balanced(ProcessGrid.squarest(context.size()), molecules, molecules), symmetry, ElementType.DOUBLE);
         for (int cell = 0; cell < cells(); cell++) {
             for (Map.Entry<Coupling, double[]> entry : couplings.entrySet()) {
                 Coupling coupling = entry.getKey();
                 int row = MOLECULES * cell + coupling.from();
                 int col = MOLECULES * neighbour(cell, coupling) + coupling.to();
                 // In a small box several images land on one block, so they are added.
-                if (builder.owns(row, col)) {
+                if ((symmetry == Symmetry.GENERAL || row <= col) && builder.owns(row, col)) {
                     builder.add(row, col, entry.getValue());
                 }
             }

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.cannonade.comm.Context;
+import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.testing.Environment;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.block.Blocking;
@@ -23,7 +26,7 @@ class PerfTest {
     void theGeneratorAndTheChecksumsAreDbcsrs(DeviceKind device, int ranks) {
         Context.builder().device(Environment.require(device)).run(ranks, context -> {
             Blocking fives = Blocking.of(5).repeatTo(1000);
-            IntFunction<BlockSparseMatrix> random = tag -> PerfMatrices.random(context, fives, fives, 0.9, tag);
+            IntFunction<BlockSparseMatrix> random = tag -> new PerfMatrices(context, ProcessGrid.squarest(context.size()), ElementType.DOUBLE).random(fives, fives, Symmetry.GENERAL, 0.9, tag);
             BlockSparseMatrix c = random.apply(PerfMatrices.TAG_A - 1);
             long flops = c.multiply(
                     random.apply(PerfMatrices.TAG_A),

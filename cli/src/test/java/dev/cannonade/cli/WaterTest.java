@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.cannonade.comm.Context;
 import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.testing.Environment;
 import dev.cannonade.core.testing.Launch;
@@ -18,6 +19,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /// The commands on real matrices, against exact diagonalisation. CANNONADE_TEST_LARGE adds the large systems.
@@ -129,8 +131,8 @@ class WaterTest {
         Path s = folder.resolve("S.mtx");
         Path h = folder.resolve("H.mtx");
         Context.builder().device(Environment.require(start.device())).run(1, context -> {
-            new WaterBox(tiling).build(context, "S").write(s);
-            new WaterBox(tiling).build(context, "H").write(h);
+            new WaterBox(tiling).build(context, "S", Symmetry.SYMMETRIC).write(s);
+            new WaterBox(tiling).build(context, "H", Symmetry.GENERAL).write(h);
         });
         Path product = folder.resolve("product.mtx");
         assertProduct(
@@ -142,4 +144,12 @@ class WaterTest {
                 product,
                 column -> expected("water8-dzvp", tiling, "hts_" + column));
     }
+
+@ParameterizedTest
+@CsvSource({"full,--occupied 4 --no-symmetry", "upper,--occupied 4 --method sp2 --blocks 13", "upper,--chemical-potential 0"})
+void theTextOfCp2kGivesTheKnownEnergy(String form, String options) {
+Path folder = Environment.data("water/water1-csr");
+Run.of("density --overlap ? --hamiltonian ? --filter 1e-10 --ranks 2 --device cpu --json " + options, folder.resolve(form + "-S_SPIN_1-1_0.csr"), folder.resolve(form + "-KS_SPIN_1-1_0.csr"))
+.assertClose("band_energy", -1.978639184895, 1e-10);
+}
 }

@@ -32,7 +32,7 @@ public sealed interface Dense extends AutoCloseable permits DenseMatrix, MultiVe
     /// and the shape alone. The generator is Linpack's, whose own seed is 100. Not collective.
     void fillRandom(long seed);
 
-    /// Sets the elements to those of a real Matrix Market file of this shape. Only rank 0 needs to see it.
+    /// Sets the elements to those of any real matrix file of this shape. Only rank 0 needs to see a text file.
     /// Collective.
     ///
     /// @throws InvalidInputException if the file is missing, malformed or of another shape
@@ -44,8 +44,8 @@ public sealed interface Dense extends AutoCloseable permits DenseMatrix, MultiVe
     /// All elements, row by row, on every rank. Collective.
     double[][] toArray();
 
-    /// Writes a Matrix Market array file, gzipped if the name ends in `.gz`. Rank 0 writes it, and a file of that
-    /// name is replaced only on success. Collective.
+    /// Writes a checkpoint if the name ends in `.cmat`, and otherwise a Matrix Market array. A file of that name is
+    /// replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
     void write(Path file);

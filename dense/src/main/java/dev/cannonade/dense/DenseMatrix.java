@@ -44,7 +44,7 @@ public sealed interface DenseMatrix extends Dense permits GridMatrix {
         return of(context, rows.length, Distributed.widthOf(context, rows), options, (row, col) -> rows[row][col]);
     }
 
-    /// Reads a real Matrix Market file, gzipped or not. Only rank 0 needs to see it. Collective.
+    /// Reads any real matrix file, into the type of the options. Only rank 0 needs to see a text file. Collective.
     ///
     /// @throws InvalidInputException if the file is missing or malformed
     static DenseMatrix read(Context context, Path file, DenseOptions options) {

@@ -79,7 +79,14 @@ class ExamplesTest {
         assertThat(propagation.run().succeeded().out()).isEqualTo("nodes=1000 norm=38.13334511\n");
     }
 
-    @Test
+    /** The value solves the model's gap equation. */
+@Test
+void twoSpinsRunOnSplitContexts() {
+Launch spins = example("TwoSpins", "--launcher", "mpirun", "-np", "3").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
+assertThat(spins.run().succeeded().out()).isEqualTo("magnetisation=0.76896\n");
+}
+
+@Test
     void aFailingJobAndAWrongNameExitNonZero() {
         Launch starved = example("Multiply", "--launcher", "mpirun")
                 .env("MPIRUN", Launch.Mpi.MPICH.program())

@@ -4,6 +4,7 @@ import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.core.formats.Checkpoint;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.EntryReader.Header;
@@ -13,7 +14,8 @@ import java.util.Optional;
 import java.util.function.IntBinaryOperator;
 import java.util.function.Predicate;
 
-/// A matrix file that rank 0 reads, and whose entries go to their owners as they are read.
+/// A matrix file whose entries go to their owners as they are read. Rank 0 reads text, and all ranks share a
+/// checkpoint.
 public final class DistributedFile {
 
     private final Operation operation;
@@ -24,8 +26,7 @@ public final class DistributedFile {
     public DistributedFile(Operation operation, Path file) {
         this.operation = operation;
         Communicator all = operation.all();
-        reader = operation.obtain(
-                () -> all.rank() == 0 ? Optional.of(operation.scope().own(EntryReader.open(file))) : Optional.empty());
+        reader = Checkpoint.isNamed(file) ? Optional.of(DistributedCheckpoint.open(operation, file)) : operation.obtain(() -> all.rank() == 0 ? Optional.of(operation.scope().own(EntryReader.open(file))) : Optional.empty());
         int[] fields = reader.map(EntryReader::header)
                 .map(read -> new int[] {read.rows(), read.cols(), read.complex() ? 1 : 0})
                 .orElse(new int[0]);
@@ -38,11 +39,19 @@ public final class DistributedFile {
         return header;
     }
 
+    /// What the file says of its matrix, if it is a checkpoint.
+public Optional<Checkpoint.Contents> checkpoint() { return reader.flatMap(open -> open instanceof Checkpoint saved ? Optional.of(saved.contents()) : Optional.empty()); }
+
+    /// A source of the entries that this rank reads.
+public Predicate<Entries> entries() {
+return reader.orElse(null) instanceof Checkpoint saved ? saved.entries(operation.all().rank(), operation.all().size()) : batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES);
+}
+
     /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
     public void scatter(IntBinaryOperator owner, EntryRouting.Sink sink) {
         EntryRouting.route(
                 operation,
-                batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES),
+                entries(),
                 owner,
                 header.complex(),
                 sink);
@@ -53,11 +62,11 @@ public final class DistributedFile {
     /// @param localEntries how many entries this rank has
     /// @param next appends some more of them, and returns whether there may be others
     public static void write(
-            Operation operation, Path file, int rows, int cols, long localEntries, Predicate<Entries> next) {
+            Operation operation, Path file, Header header, long localEntries, Predicate<Entries> next) {
         long entries = operation.all().allReduce(localEntries, Reduction.SUM);
         Optional<MatrixMarketWriter> writer =
                 operation.obtain(() -> operation.all().rank() == 0
-                        ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, rows, cols, entries)))
+                        ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, header, entries)))
                         : Optional.empty());
 
         // One rank at a time, so that rank 0 never holds more than a round.
@@ -66,9 +75,7 @@ public final class DistributedFile {
             EntryRouting.route(
                     operation,
                     batch -> mine && next.test(batch),
-                    (_, _) -> 0,
-                    false,
-                    (row, col, value, _) -> writer.orElseThrow().write(row, col, value));
+                    (_, _) -> 0, header.complex(), (row, col, real, imaginary) -> writer.orElseThrow().write(row, col, real, imaginary));
         }
         operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
     }

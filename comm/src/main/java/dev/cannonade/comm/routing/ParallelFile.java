@@ -4,8 +4,11 @@ import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.device.Workers;
+import dev.cannonade.core.formats.Checkpoint;
+import dev.cannonade.core.formats.Cp2kCsr;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.NodeCodes;
@@ -24,7 +27,7 @@ import java.util.stream.Collectors;
 ///
 /// @param entries this rank's
 /// @param nodeIds for an edge list, the id of each row and column; otherwise empty
-public record ParallelFile(int rows, int cols, List<Entries> entries, long[] nodeIds) {
+public record ParallelFile(int rows, int cols, ElementType type, List<Entries> entries, long[] nodeIds) {
     /// A part is large enough to pay for opening the file, and small enough to share the work evenly.
     private static final long PART_BYTES = 4 << 20;
 
@@ -38,8 +41,10 @@ public record ParallelFile(int rows, int cols, List<Entries> entries, long[] nod
     /// The same, in parts of this size.
     public static ParallelFile read(Operation operation, Workers workers, Path file, long partBytes) {
         Communicator all = operation.all();
-        Optional<TextReader> first = operation.obtain(
-                () -> all.rank() == 0 ? Optional.of(operation.scope().own(openReal(file))) : Optional.empty());
+        if (Checkpoint.isNamed(file) || Cp2kCsr.isNamed(file)) { return ofOtherFormat(operation, file); }
+Optional<TextReader> first = operation.obtain(
+                () -> all.rank() == 0 ? Optional.of(operation.scope().own(TextReader.open(file))) : Optional.empty());
+operation.attempt(() -> first.ifPresent(reader -> reader.header().requireReal(file)));
         int[] head = all.broadcast(
                 ArrayKind.INTS,
                 first.map(reader -> new int[] {
@@ -55,7 +60,7 @@ public record ParallelFile(int rows, int cols, List<Entries> entries, long[] nod
                 .flatMap(part -> part.entries().stream())
                 .collect(Collectors.toCollection(ArrayList::new));
         if (head[2] == 0) {
-            return new ParallelFile(head[0], head[1], entries, new long[0]);
+            return new ParallelFile(head[0], head[1], ElementType.DOUBLE, entries, new long[0]);
         }
         long[] ids = allIds(
                 operation,
@@ -68,19 +73,18 @@ public record ParallelFile(int rows, int cols, List<Entries> entries, long[] nod
                     (_, from, to) ->
                             parts.subList(from, to).forEach(part -> numbers.renumber(part.entries(), part.largeIds())));
         });
-        return new ParallelFile(ids.length, ids.length, entries, ids);
+        return new ParallelFile(ids.length, ids.length, ElementType.DOUBLE, entries, ids);
     }
 
-    private static TextReader openReal(Path file) {
-        TextReader reader = TextReader.open(file);
-        if (reader.header().complex()) {
-            reader.close();
-            throw new InvalidInputException(file + " holds complex numbers, but real ones are needed");
-        }
-        return reader;
-    }
+    private static ParallelFile ofOtherFormat(Operation operation, Path file) {
+DistributedFile source = new DistributedFile(operation, file);
+operation.attempt(() -> source.header().requireReal(file));
+Optional<Checkpoint.Contents> saved = source.checkpoint();
+return new ParallelFile(source.header().rows(), source.header().cols(), saved.map(Checkpoint.Contents::type).orElse(ElementType.DOUBLE),
+EntryRouting.collect(operation, source.entries(), (row, _) -> row % operation.all().size()), saved.map(Checkpoint.Contents::nodeIds).orElse(new long[0]));
+}
 
-    private static Optional<List<Part>> inParts(Operation operation, Workers workers, Path file, long partBytes) {
+private static Optional<List<Part>> inParts(Operation operation, Workers workers, Path file, long partBytes) {
         Communicator all = operation.all();
         // A node's own file of that name is another file.
         long bytes = TextReader.seekableBytes(file);

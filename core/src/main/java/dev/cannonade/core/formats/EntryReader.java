@@ -1,5 +1,9 @@
 package dev.cannonade.core.formats;
 
+import dev.cannonade.core.InvalidInputException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,12 +15,19 @@ public interface EntryReader extends AutoCloseable {
     int BATCH_ENTRIES = 1 << 16;
 
     /// What a file says of itself before its entries.
-    record Header(int rows, int cols, boolean complex) {}
+    record Header(int rows, int cols, boolean complex) {
+        /// Refuses a complex `file`.
+public void requireReal(Path file) {
+if (complex) { throw new InvalidInputException(file + " holds complex numbers, which only block-sparse matrices can"); }
+}
+}
 
-    /// Opens a matrix file. An edge list is read whole, to number its nodes.
+    /// Opens a matrix file. An edge list or CP2K's text is read whole, to find its shape.
     static EntryReader open(Path file) {
-        TextReader reader = TextReader.open(file);
-        return reader.ids().isPresent() ? new NumberedGraph(reader) : reader;
+        if (Checkpoint.isNamed(file)) { return Checkpoint.open(file); }
+if (Cp2kCsr.isNamed(file)) { return Cp2kCsr.read(file); }
+TextReader reader = TextReader.open(file);
+        return reader.ids().isPresent() ? HeldEntries.ofGraph(reader) : reader;
     }
 
     /// The shape and kind of the matrix.
@@ -41,4 +52,9 @@ public interface EntryReader extends AutoCloseable {
 
     @Override
     void close();
+
+    /// The first `bytes` of a file, for one rank to send to the others.
+static byte[] head(Path file, int bytes) {
+try (InputStream in = Files.newInputStream(file)) { return in.readNBytes(bytes); } catch (IOException e) { throw FileErrors.reading(file, e); }
+}
 }

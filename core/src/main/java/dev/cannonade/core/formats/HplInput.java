@@ -2,10 +2,7 @@ package dev.cannonade.core.formats;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -36,7 +33,7 @@ public record HplInput(
     public static final int STDERR = 7;
 
     /// The 31 lines must lie within this many bytes.
-    private static final int MAX_BYTES = 1 << 20;
+    public static final int MAX_BYTES = 1 << 20;
 
     private static final int MAX_COUNT = 20;
 
@@ -80,15 +77,6 @@ public record HplInput(
                         .flatMap(panel -> variants.stopWidths.stream()
                                 .flatMap(stop -> variants.divisions.stream()
                                         .map(parts -> code + parts + form.apply(panel) + stop))));
-    }
-
-    /// As much of a file as can matter, for one rank to send to the others.
-    public static byte[] head(Path file) {
-        try (InputStream in = Files.newInputStream(file)) {
-            return in.readNBytes(MAX_BYTES);
-        } catch (IOException e) {
-            throw FileErrors.reading(file, e);
-        }
     }
 
     /// Reads `text`; `name` stands in errors.

@@ -2,6 +2,7 @@ package dev.cannonade.core.formats;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.cannonade.core.OutputException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -10,28 +11,31 @@ import java.util.zip.Deflater;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
-/// Streams a real, general Matrix Market file, gzipped if its name ends in `.gz`.
+/// Streams a general Matrix Market file, gzipped if its name ends in `.gz`.
 ///
 /// Values have the fewest digits that read back to the same bits. The target changes only on [#commit].
 public final class MatrixMarketWriter implements AutoCloseable {
     private static final int BUFFER_BYTES = 1 << 16;
 
     private final Path file;
-    private final AtomicFile draft;
+    private final boolean complex;
+private final AtomicFile draft;
     private final StringBuilder pending = new StringBuilder();
     private @Nullable OutputStream out;
 
     /// Starts a coordinate file that will hold `entries` entries.
-    public MatrixMarketWriter(Path file, int rows, int cols, long entries) {
-        this(file, "coordinate real general\n" + rows + " " + cols + " " + entries);
+    public MatrixMarketWriter(Path file, EntryReader.Header header, long entries) {
+this(file, "coordinate " + (header.complex() ? "complex" : "real") + " general\n" + header.rows() + " " + header.cols() + " " + entries, header.complex());
     }
 
     /// Starts an array file, which holds every value, column by column.
     public MatrixMarketWriter(Path file, int rows, int cols) {
-        this(file, "array real general\n" + rows + " " + cols);
-    }
+        this(file, "array real general\n" + rows + " " + cols, false);
+}
 
-    private MatrixMarketWriter(Path file, String header) {
+    private MatrixMarketWriter(Path file, String header, boolean complex) {
+if (Cp2kCsr.isNamed(file)) { throw new OutputException(file + " cannot be written: CP2K's format is only read; end the name in .mtx or .cmat"); }
+this.complex = complex;
         this.file = file;
         try {
             draft = new AtomicFile(file);
@@ -42,9 +46,10 @@ public final class MatrixMarketWriter implements AutoCloseable {
     }
 
     /// Appends the entry at a 0-based position.
-    public void write(int row, int col, double value) {
-        pending.append(row + 1).append(' ').append(col + 1).append(' ');
-        write(value);
+    public void write(int row, int col, double real, double imaginary) {
+pending.append(row + 1).append(' ').append(col + 1).append(' ');
+if (complex) { pending.append(real).append(' '); }
+write(complex ? imaginary : real);
     }
 
     /// Appends the next value of an array.

@@ -62,10 +62,10 @@ class MatrixMarketTest {
         SplittableRandom random = new SplittableRandom(2);
         List<String> written = new ArrayList<>();
         int count = 150_000; // past the reader's buffer
-        try (MatrixMarketWriter writer = new MatrixMarketWriter(folder.resolve(name), 7, Integer.MAX_VALUE, count)) {
+        try (MatrixMarketWriter writer = new MatrixMarketWriter(folder.resolve(name), new EntryReader.Header(7, Integer.MAX_VALUE, false), count)) {
             for (int e = 0; e < count; e++) {
                 double value = Double.longBitsToDouble(random.nextLong());
-                writer.write(e % 7, Integer.MAX_VALUE - 1 - e, value);
+                writer.write(e % 7, Integer.MAX_VALUE - 1 - e, value, 0);
                 written.add(e % 7 + " " + (Integer.MAX_VALUE - 1 - e) + " " + value);
             }
             writer.commit();
@@ -76,8 +76,8 @@ class MatrixMarketTest {
     @Test
     void anUnfinishedWriteLeavesTheOldFileAndNoOther() throws IOException {
         Path file = save(SMALL.getBytes(UTF_8));
-        try (MatrixMarketWriter writer = new MatrixMarketWriter(file, 1, 1, 100_000)) {
-            IntStream.range(0, 50_000).forEach(_ -> writer.write(0, 0, 1));
+        try (MatrixMarketWriter writer = new MatrixMarketWriter(file, new EntryReader.Header(1, 1, false), 100_000)) {
+            IntStream.range(0, 50_000).forEach(_ -> writer.write(0, 0, 1, 0));
         }
         assertThat(file).hasContent(SMALL);
         assertThat(folder.toFile().list()).containsExactly("m.mtx");

@@ -13,6 +13,7 @@ import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.Dense;
 import dev.cannonade.dense.ElementFunction;
 import dev.cannonade.dense.LocalPart;
+import dev.cannonade.dense.MultiVector;
 import dev.cannonade.dense.algorithm.SmallProducts;
 import dev.cannonade.dense.algorithm.Summa;
 import dev.cannonade.dense.kernel.DenseKernels;
@@ -88,6 +89,11 @@ public abstract sealed class Distributed implements Dense permits GridMatrix, Ta
                     "%d x %d is not a shape; both sides must be 0 or more".formatted(rows, cols));
         }
     }
+
+    /// Checks that a dense or CSR matrix can hold this type.
+public static void requireReal(ElementType type) {
+if (type.isComplex()) { throw new IllegalArgumentException("only block-sparse matrices hold complex numbers; the others hold double or float"); }
+}
 
     /// Makes a matrix of zeros. Collective.
     static <T extends Distributed> T allocate(

@@ -30,7 +30,8 @@ public final class TallMatrix extends Distributed implements MultiVector {
         return context.collective("make vectors", operation -> {
             operation.check(
                     () -> {
-                        requireShape(rowStarts.length == 0 ? 0 : rowStarts[rowStarts.length - 1], cols);
+                        requireReal(type);
+requireShape(rowStarts.length == 0 ? 0 : rowStarts[rowStarts.length - 1], cols);
                         if (rowStarts.length != context.size() + 1
                                 || rowStarts[0] != 0
                                 || IntStream.range(1, rowStarts.length)

@@ -31,6 +31,9 @@ public final class HostImage {
         Host.setDouble(address, place, Host.getDouble(address, place) + value);
     }
 
+    /// Sets such an element. Unlike a sum, that keeps the sign of a zero.
+public void set(int row, int col, double value) { Host.setDouble(address, place(target.localRow(row), target.localCol(col)), value); }
+
     /// Overwrites the share.
     public void upload() {
         Staging.fill(device, target.tile(), (row, col) -> Host.getDouble(address, place(row, col)));

@@ -1,13 +1,22 @@
 package dev.cannonade.sparse.block;
 
+import dev.cannonade.comm.Context;
+import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.Complex;
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.MemoryBudgetException;
-import dev.cannonade.sparse.block.operand.BlockFiles;
-import dev.cannonade.sparse.block.operand.HostBlocks;
+import dev.cannonade.core.Symmetry;
+import dev.cannonade.core.formats.Entries;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.sparse.block.operand.BlockRouting;
 import dev.cannonade.sparse.block.operand.PendingBlocks;
 import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Layout;
-import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.function.IntBinaryOperator;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// Collects the blocks of a new matrix. Any thread of any rank may give any block; [#build] sends each to its
@@ -15,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 ///
 /// A block's final value is what was put plus all that was added. If several ranks put the same block, the owner's
 /// counts, or else the lowest rank's. Only `build` is collective.
+///
+/// With a symmetry, a block or element also gives its mirror image, so give only one of each pair. A block on the
+/// diagonal is given whole.
 public final class BlockBuilder implements AutoCloseable {
     private final RankContext context;
     private final Layout layout;
@@ -31,34 +43,70 @@ public final class BlockBuilder implements AutoCloseable {
         context.adopt(this);
     }
 
+    /// A builder with a balanced distribution on the squarest grid.
+static BlockBuilder balanced(Context context, Blocking rows, Blocking cols, Symmetry symmetry, ElementType type) {
+return BlockSparseMatrix.builder(context, rows, cols, Distribution.balanced(ProcessGrid.squarest(context.size()), rows, cols), symmetry, type);
+}
+
     /// Whether this rank owns a block. A rank that gives only its own blocks sends nothing.
     public boolean owns(int blockRow, int blockCol) {
         checkBlock(blockRow, blockCol);
-        return layout.owner(blockRow, blockCol) == context.rank();
+        return (isMirrored(blockRow, blockCol) ? layout.owner(/* blockRow= */ blockCol, /* blockCol= */ blockRow) : layout.owner(blockRow, blockCol)) == context.rank();
     }
 
     /// Sets a block to `values`, column by column, in place of all that this rank has given for it.
-    public void put(int blockRow, int blockCol, double[] values) {
-        checkValues(blockRow, blockCol, values);
-        feed(() -> pending.put(blockRow, blockCol, values));
-    }
+    public void put(int blockRow, int blockCol, double[] values) { give(blockRow, blockCol, values, pending::put); }
 
     /// Adds `values`, column by column, to a block.
-    public void add(int blockRow, int blockCol, double[] values) {
-        checkValues(blockRow, blockCol, values);
-        feed(() -> pending.add(blockRow, blockCol, values));
-    }
+public void add(int blockRow, int blockCol, double[] values) { give(blockRow, blockCol, values, pending::add); }
+
+    /// Makes sure that a block is stored, with zeros if nothing else is given for it.
+public void reserve(int blockRow, int blockCol) {
+checkBlock(blockRow, blockCol);
+add(blockRow, blockCol, new double[layout.blockLength(blockRow, blockCol)]);
+}
+
+    /// Adds this rank's blocks of a matrix with the same blockings, symmetry and kind of number. It may belong to
+    /// another context: that sums the results of a [Context#split].
+public void addAll(BlockSparseMatrix matrix) {
+Layout other = matrix.stored().layout();
+Operands.requireSameShape(layout, matrix);
+if (other.symmetry() != layout.symmetry() || other.type().parts() != layout.type().parts()) {
+throw new IllegalArgumentException("the blocks of a %s %s matrix cannot be added to a %s %s one".formatted(Spelling.choice(other.symmetry()), Spelling.choice(other.type()), Spelling.choice(layout.symmetry()), Spelling.choice(layout.type())));
+}
+try (LocalBlocks blocks = matrix.localBlocks()) { IntStream.range(0, blocks.count()).forEach(block -> add(blocks.blockRow(block), blocks.blockCol(block), blocks.get(block))); }
+}
+
+private boolean isMirrored(int blockRow, int blockCol) { return !layout.isGeneral() && blockRow > blockCol; }
+
+private void give(int row, int col, double[] values, BlockRouting.Sink sink) {
+checkValues(row, col, values);
+boolean mirrored = isMirrored(row, col);
+feed(() -> sink.take(mirrored ? col : row, mirrored ? row : col, mirrored ? mirror(values, layout.rows().blocking().size(row), layout.cols().blocking().size(col)) : values));
+}
+
+private double[] mirror(double[] values, int height, int width) {
+int parts = layout.type().parts();
+double[] mirror = new double[values.length];
+Arrays.setAll(mirror, at -> (at % parts == 0 ? layout.symmetry().realSign() : layout.symmetry().imaginarySign()) * values[parts * (at / parts % width * height + at / parts / width) + at % parts]);
+return mirror;
+}
 
     /// Adds to one element. The rest of its block is zero unless it is given too.
-    public void addElement(int row, int col, double value) {
-        int rows = layout.rows().blocking().length();
-        int cols = layout.cols().blocking().length();
-        if (row < 0 || row >= rows || col < 0 || col >= cols) {
-            throw new IllegalArgumentException(
-                    "element (%d,%d) is outside a %d x %d matrix".formatted(row, col, rows, cols));
-        }
-        feed(() -> pending.addElement(row, col, value));
-    }
+public void addElement(int row, int col, double value) { addElement(row, col, Complex.of(value)); }
+
+    /// The same, for complex matrices.
+public void addElement(int row, int col, Complex value) {
+int rows = layout.rows().blocking().length();
+int cols = layout.cols().blocking().length();
+if (row < 0 || row >= rows || col < 0 || col >= cols) { throw new IllegalArgumentException("element (%d,%d) is outside a %d x %d matrix".formatted(row, col, rows, cols)); }
+Operands.requireScalars(layout.type(), value);
+Symmetry symmetry = layout.symmetry();
+feed(() -> {
+addStored(row, col, value.real(), value.imaginary());
+if (!layout.isGeneral() && row != col) { addStored(/* row= */ col, /* col= */ row, symmetry.realSign() * value.real(), symmetry.imaginarySign() * value.imaginary()); }
+});
+}
 
     /// Makes the matrix, and closes this builder. Collective.
     public BlockSparseMatrix build() {
@@ -66,7 +114,7 @@ public final class BlockBuilder implements AutoCloseable {
             return context.collective("build", operation -> {
                 operation.check(this::requireSound, layout.signature());
                 Blocks blocks = pending.assemble(operation, context.hardware());
-                return new BlockSparseMatrix(context, layout, operation.scope().release(blocks));
+                return new BlockSparseMatrix(new Stored(context, layout, operation.scope().release(blocks)));
             });
         } finally {
             close();
@@ -83,22 +131,24 @@ public final class BlockBuilder implements AutoCloseable {
         });
     }
 
-    /// Adds the entries of a file. Collective.
-    void addFile(Path file) {
-        context.perform("read", operation -> {
-            operation.check(this::requireSound, layout.signature());
-            BlockFiles.read(operation, file, layout, pending);
-        });
-    }
+    /// Adds to an element if it lies in a block that can be stored. Only for use inside an operation.
+void addStored(int row, int col, double real, double imaginary) {
+if (layout.isGeneral() || row <= col || layout.rows().blocking().blockOf(row) == layout.cols().blocking().blockOf(col)) { pending.addElement(row, col, real, imaginary); }
+}
 
-    /// Adds the nonzeros of this rank's part of a matrix that is cut differently.
-    void addAll(Layout source, Blocks blocks) {
-        try (HostBlocks host = HostBlocks.download(context.hardware(), source, blocks)) {
-            pending.addAll(host);
-        }
-    }
+    /// The same for all that a source gives, which is both triangles.
+void addStored(Predicate<Entries> source) {
+Entries entries = new Entries();
+for (boolean more = true; more; entries.clear()) {
+more = source.test(entries);
+for (int e = 0; e < entries.size(); e++) { addStored(entries.row(e), entries.col(e), entries.real(e), entries.imaginary(e)); }
+}
+}
 
-    private void feed(Runnable work) {
+    /// The rank that owns each element of a general matrix.
+IntBinaryOperator elementOwner() { return context.size() == 1 ? (_, _) -> 0 : (row, col) -> layout.owner(layout.rows().blocking().blockOf(row), layout.cols().blocking().blockOf(col)); }
+
+private void feed(Runnable work) {
         context.cleanUp(() -> {
             requireOpen();
             try {

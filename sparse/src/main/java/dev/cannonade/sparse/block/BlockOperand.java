@@ -1,7 +1,8 @@
 package dev.cannonade.sparse.block;
 
-/// A block-sparse matrix, or a view of its transpose, as the input of an operation. A view owns nothing.
-public sealed interface BlockOperand permits BlockSparseMatrix, TransposedView {
+/// A block-sparse matrix, or a view of its transpose or conjugate, as the input of an operation. A view owns
+/// nothing.
+public sealed interface BlockOperand permits BlockSparseMatrix, View {
     /// How the rows are cut.
     Blocking rowBlocking();
 
@@ -11,16 +12,22 @@ public sealed interface BlockOperand permits BlockSparseMatrix, TransposedView {
     /// A view of the transpose. It moves no data, and is not collective.
     BlockOperand transposed();
 
+    /// A view of the complex conjugate.
+BlockOperand conjugated();
+
+    /// A view of the conjugate transpose.
+default BlockOperand adjoint() { return transposed().conjugated(); }
+
     /// A new matrix with these values. Collective.
     BlockSparseMatrix copy();
 
-    /// The new matrix `this * right`. Collective.
+    /// The new general matrix `this * right`. Collective.
     default BlockSparseMatrix times(BlockOperand right) {
         return times(right, MultiplyOptions.DEFAULT);
     }
 
     /// The new matrix `alpha * this * right`, filtered. Collective.
     default BlockSparseMatrix times(BlockOperand right, MultiplyOptions options) {
-        return BlockSparseMatrix.product(this, right, options);
+        return Products.of(this, right, options);
     }
 }

@@ -1,469 +1,278 @@
 package dev.cannonade.sparse.block;
 
 import dev.cannonade.comm.Context;
-import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.comm.Reduction;
-import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.Complex;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.OutputException;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.memory.Scope;
 import dev.cannonade.dense.Dense;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.DenseOptions;
-import dev.cannonade.sparse.block.cannon.Cannon;
-import dev.cannonade.sparse.block.kernel.LocalAlgebra;
-import dev.cannonade.sparse.block.operand.BlockFiles;
+import dev.cannonade.dense.MultiVector;
+import dev.cannonade.dense.matrix.Distributed;
+import dev.cannonade.sparse.block.kernel.RowSum;
+import dev.cannonade.sparse.block.kernel.Window;
 import dev.cannonade.sparse.block.operand.Measures;
-import dev.cannonade.sparse.block.operand.Operand;
-import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Layout;
 import java.nio.file.Path;
-import java.util.Objects;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.Supplier;
+import java.util.function.DoubleUnaryOperator;
 import java.util.stream.DoubleStream;
-import org.jspecify.annotations.Nullable;
 
 /// A distributed matrix of dense blocks, most of them absent. It lives on its context's device until it is closed.
 ///
-/// Indices start at 0, and a block's values are listed column by column. An operation that throws leaves the
-/// matrix as it was. Results are the same bit for bit for a given build, device model and process grid, whatever
-/// the threads, memory budget, back end or transport.
+/// Indices start at 0, and a block's values are listed column by column. In arrays, a complex element is two
+/// doubles. A matrix with a [Symmetry] stores the blocks on and above the diagonal, counts as the whole matrix in
+/// every operation, and refuses a change that would break it.
+///
+/// An operation that throws leaves the matrix as it was. Results are the same bit for bit for a given build, device
+/// model and process grid, whatever the threads, memory budget, back end or transport.
 public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
-    private final RankContext context;
-    private final Layout layout;
-    private final long serial;
-    private @Nullable Blocks blocks;
-    private long version;
+private final Stored stored;
+private final Updates updates;
 
-    /// Takes over `blocks`. Every rank makes its part of a matrix in the same operation.
-    BlockSparseMatrix(RankContext context, Layout layout, Blocks blocks) {
-        this.context = context;
-        this.layout = layout;
-        this.blocks = blocks;
-        serial = context.nextSerial();
-        context.adopt(this);
-    }
+BlockSparseMatrix(Stored stored) {
+this.stored = stored;
+updates = new Updates(stored);
+}
 
-    /// Starts a matrix with a balanced distribution on the squarest grid. Not collective, but building it is.
-    public static BlockBuilder builder(Context context, Blocking rows, Blocking cols) {
-        return builder(context, rows, cols, Distribution.balanced(ProcessGrid.squarest(context.size()), rows, cols));
-    }
+Stored stored() { return stored; }
 
-    /// Starts a matrix with this distribution. Not collective, but building it is.
-    public static BlockBuilder builder(Context context, Blocking rows, Blocking cols, Distribution distribution) {
-        return new BlockBuilder(RankContext.of(context), distribution.layout(context, rows, cols));
-    }
+    /// Starts a general matrix of doubles with a balanced distribution on the squarest grid. Not collective, but
+    /// building it is.
+public static BlockBuilder builder(Context context, Blocking rows, Blocking cols) {
+return BlockBuilder.balanced(context, rows, cols, Symmetry.GENERAL, ElementType.DOUBLE);
+}
 
-    /// A matrix with no blocks. Collective.
-    public static BlockSparseMatrix zero(Context context, Blocking rows, Blocking cols) {
-        return builder(context, rows, cols).build();
-    }
+    /// The same, with this distribution.
+public static BlockBuilder builder(Context context, Blocking rows, Blocking cols, Distribution distribution) { return builder(context, rows, cols, distribution, Symmetry.GENERAL, ElementType.DOUBLE); }
 
-    /// The identity. Collective.
-    public static BlockSparseMatrix identity(Context context, Blocking blocking) {
-        try (Scope scope = new Scope()) {
-            BlockSparseMatrix identity = scope.own(zero(context, blocking, blocking));
-            identity.addToDiagonal(1);
-            return scope.release(identity);
-        }
-    }
+    /// The same, with this symmetry and type too.
+public static BlockBuilder builder(Context context, Blocking rows, Blocking cols, Distribution distribution, Symmetry symmetry, ElementType type) {
+Layout layout = distribution.layout(context, rows, cols).with(type).with(symmetry);
+if (!layout.isGeneral()) { Operands.requireSquare(layout); }
+return new BlockBuilder(RankContext.of(context), layout);
+}
 
-    /// Reads a real Matrix Market file, gzipped or not. Only rank 0 needs to see it. Collective.
+    /// Starts a matrix that is cut, dealt and typed like this one, with this symmetry.
+public BlockBuilder builderLike(Symmetry symmetry) { return builder(context(), rowBlocking(), colBlocking(), distribution(), symmetry, elementType()); }
+
+    /// A general matrix of doubles with no blocks. Collective.
+public static BlockSparseMatrix zero(Context context, Blocking rows, Blocking cols) { return builder(context, rows, cols).build(); }
+
+    /// The identity, as a general matrix of doubles. Collective.
+public static BlockSparseMatrix identity(Context context, Blocking blocking) {
+try (Scope scope = new Scope()) {
+BlockSparseMatrix identity = scope.own(zero(context, blocking, blocking));
+identity.addToDiagonal(1);
+return scope.release(identity);
+}
+}
+
+    /// Reads a matrix file into these blocks. A text file gives a general matrix in double or complex double, and
+    /// only rank 0 needs to see it. Collective.
     ///
     /// @throws InvalidInputException if the file is missing, malformed, or not of the blockings' shape
-    public static BlockSparseMatrix read(Context context, Path file, Blocking rows, Blocking cols) {
-        try (BlockBuilder builder = builder(context, rows, cols)) {
-            builder.addFile(file);
-            return builder.build();
-        }
-    }
+public static BlockSparseMatrix read(Context context, Path file, Blocking rows, Blocking cols) { return BlockFiles.read(RankContext.of(context), file, rows, cols); }
 
-    /// The blocks of a dense matrix that hold a nonzero. The values pass through host memory. Collective.
-    public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) {
-        return DenseConversions.fromDense(dense, rows, cols);
-    }
+    /// Reads the checkpoint of a block-sparse matrix, with its own blocks, symmetry and type, on any number of
+    /// ranks. Collective.
+    ///
+    /// @throws InvalidInputException if the file is missing, cut short, damaged or of a newer version
+public static BlockSparseMatrix read(Context context, Path checkpoint) { return BlockFiles.restore(RankContext.of(context), checkpoint); }
 
-    /// A new dense matrix with these values, which pass through host memory. Collective.
-    public DenseMatrix toDense(DenseOptions options) {
-        return DenseConversions.toDense(this, options);
-    }
+    /// The blocks of a dense matrix that hold a nonzero, in its type. The values pass through host memory.
+    /// Collective.
+public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) { return DenseConversions.fromDense(dense, rows, cols); }
 
-    /// Writes the nonzero elements as a Matrix Market file, gzipped if the name ends in `.gz`. Rank 0 writes it,
-    /// and a file of that name is replaced only on success. Collective.
+    /// A new dense matrix with these real values, which pass through host memory. Collective.
+public DenseMatrix toDense(DenseOptions options) {
+return Distributed.filled(DenseMatrix.zero(context(), rowBlocking().length(), colBlocking().length(), options), dense -> DenseConversions.fill(dense, this));
+}
+
+    /// Writes a checkpoint if the name ends in `.cmat`, and otherwise the nonzero elements as text. A file of that
+    /// name is replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
-    public void write(Path file) {
-        perform("write", this::requireOpen, operation -> BlockFiles.write(context, operation, layout, blocks(), file));
-    }
+public void write(Path file) { BlockFiles.write(stored, file); }
 
     /// The context that it lives in.
-    public Context context() {
-        return context;
-    }
+public Context context() { return stored.context(); }
 
-    @Override
-    public Blocking rowBlocking() {
-        return layout.rows().blocking();
-    }
+@Override public Blocking rowBlocking() { return stored.layout().rows().blocking(); }
 
-    @Override
-    public Blocking colBlocking() {
-        return layout.cols().blocking();
-    }
+@Override public Blocking colBlocking() { return stored.layout().cols().blocking(); }
 
     /// Which rank owns each block.
-    public Distribution distribution() {
-        return Distribution.of(
-                layout.grid(), layout.rows().owners(), layout.cols().owners());
-    }
+public Distribution distribution() { return Distribution.of(stored.layout().grid(), stored.layout().rows().owners(), stored.layout().cols().owners()); }
 
-    /// Which blocks stand for others.
-    public Symmetry symmetry() {
-        return Symmetry.GENERAL;
-    }
+    /// Which blocks stand for others. A real matrix is never called Hermitian.
+public Symmetry symmetry() { return stored.layout().symmetry(); }
 
     /// The numbers that it holds.
-    public ElementType elementType() {
-        return ElementType.DOUBLE;
-    }
+public ElementType elementType() { return stored.layout().type(); }
 
     /// The number of stored blocks on all ranks. Collective.
-    public long blockCount() {
-        return compute(
-                "blockCount",
-                this::requireOpen,
-                operation -> operation.all().allReduce(blocks().count(), Reduction.SUM));
-    }
+public long blockCount() { return stored.compute("blockCount", () -> {}, operation -> operation.all().allReduce(stored.blocks().count(), Reduction.SUM)); }
 
-    /// The share of the elements that lie in stored blocks, from 0 to 1. Collective.
-    public double occupancy() {
-        long stored = compute(
-                "occupancy",
-                this::requireOpen,
-                operation -> operation.all().allReduce(blocks().elements(), Reduction.SUM));
-        return stored == 0
-                ? 0
-                : stored / ((double) rowBlocking().length() * colBlocking().length());
-    }
+    /// The share of the elements that could be stored which are, from 0 to 1. Collective.
+public double occupancy() { return stored.measure("occupancy", () -> {}, Measures::occupancy); }
 
     /// A copy of this rank's blocks, to read. Not collective.
-    public LocalBlocks localBlocks() {
-        return context.local(() -> new LocalBlocks(this, false));
-    }
+public LocalBlocks localBlocks() { return stored.context().local(() -> new LocalBlocks(stored, false)); }
 
     /// A copy of this rank's blocks, whose changes reach the matrix when it is closed. Not collective.
-    public LocalBlocks editLocalBlocks() {
-        return context.local(() -> new LocalBlocks(this, true));
-    }
+public LocalBlocks editLocalBlocks() { return stored.context().local(() -> new LocalBlocks(stored, true)); }
 
-    @Override
-    public BlockOperand transposed() {
-        return new TransposedView(this);
-    }
+@Override public BlockOperand transposed() { return new View(this, true, false); }
 
-    @Override
-    public BlockSparseMatrix copy() {
-        return copyOf(this, "copy", () -> layout);
-    }
+@Override public BlockOperand conjugated() { return new View(this, false, true); }
+
+@Override public BlockSparseMatrix copy() { return Copies.of(this, "copy", stored::layout); }
 
     /// A new matrix with these values under another distribution. Collective.
-    public BlockSparseMatrix redistributed(Distribution distribution) {
-        return copyOf(
-                this,
-                "redistribute",
-                () -> distribution.layout(context, rowBlocking(), colBlocking()),
-                distribution.hashCode());
-    }
+public BlockSparseMatrix redistributed(Distribution distribution) {
+return Copies.of(this, "redistribute", () -> distribution.layout(context(), rowBlocking(), colBlocking()).with(elementType()).with(symmetry()), distribution.hashCode());
+}
 
     /// A new matrix with these values, cut differently and balanced on the same grid. It stores the blocks that
-    /// hold a nonzero. The values pass through host memory. Collective.
-    public BlockSparseMatrix reblocked(Blocking rows, Blocking cols) {
-        try (BlockBuilder builder = builder(context, rows, cols, Distribution.balanced(layout.grid(), rows, cols))) {
-            Runnable checks = () -> {
-                requireOpen();
-                if (rows.length() != rowBlocking().length()
-                        || cols.length() != colBlocking().length()) {
-                    throw new IllegalArgumentException(
-                            "the new blockings cover %d x %d elements, but the matrix is %d x %d"
-                                    .formatted(
-                                            rows.length(),
-                                            cols.length(),
-                                            rowBlocking().length(),
-                                            colBlocking().length()));
-                }
-            };
-            perform("reblock", checks, operation -> operation.attempt(() -> builder.addAll(layout, blocks())));
-            return builder.build();
-        }
-    }
+    /// hold a nonzero, and keeps a symmetry if both cuts are alike. The values pass through host memory.
+    /// Collective.
+public BlockSparseMatrix reblocked(Blocking rows, Blocking cols) { return Copies.reblocked(stored, rows, cols); }
 
-    static BlockSparseMatrix copyOf(BlockOperand source, String name, Supplier<Layout> target, Object... shared) {
-        BlockSparseMatrix matrix = Operands.matrix(source);
-        RankContext context = matrix.context;
-        return matrix.compute(
-                name,
-                matrix::requireOpen,
-                operation -> {
-                    Layout layout = operation.obtain(target);
-                    Blocks copy = Operands.operand(source).copyTo(context, operation, layout);
-                    return new BlockSparseMatrix(
-                            context, layout, operation.scope().release(copy));
-                },
-                shared);
-    }
+    /// A new matrix with this symmetry: the mean of this one and its mirror image. `GENERAL` stores both triangles.
+    /// Collective.
+public BlockSparseMatrix withSymmetry(Symmetry symmetry) { return Copies.withSymmetry(this, symmetry); }
+
+    /// A new matrix of another type; a real one takes the real parts. The values pass through host memory.
+    /// Collective.
+public BlockSparseMatrix converted(ElementType type) { return Copies.converted(stored, type); }
+
+    /// A whole copy in each of the contexts that the ranks give, such as the parts of a [Context#split]. Collective
+    /// over this matrix's context.
+public BlockSparseMatrix replicatedIn(Context part) { return Copies.replicated(stored, part); }
+
+    /// The new matrix of the products of the elements, on the blocks that both have. It is general unless both are
+    /// symmetric, or both Hermitian. Collective.
+public BlockSparseMatrix hadamard(BlockOperand other) { return Copies.hadamard(stored, other); }
+
+    /// A new matrix of the blocks on the diagonal. Collective.
+public BlockSparseMatrix diagonalBlocks() { return Copies.diagonalBlocks(stored); }
 
     /// `this = a * b`. See [#multiply(BlockOperand, BlockOperand, MultiplyOptions)]. Collective.
-    public long multiply(BlockOperand a, BlockOperand b) {
-        return multiply(a, b, MultiplyOptions.DEFAULT);
-    }
+public long multiply(BlockOperand a, BlockOperand b) { return multiply(a, b, MultiplyOptions.DEFAULT); }
 
-    /// `this = alpha * a * b + beta * this`, by Cannon's algorithm. This matrix keeps its distribution, and may be
-    /// an operand too. Collective.
+    /// `this = alpha * a * b + beta * this`, by Cannon's algorithm. All three hold one type. This matrix keeps its
+    /// distribution, and may be an operand too. If it has a symmetry, only its stored half is computed: the caller
+    /// vouches for the rest. Collective.
     ///
-    /// @return the flops of all ranks: `2 m n k` for each block product that the filter let through
-    public long multiply(BlockOperand a, BlockOperand b, MultiplyOptions options) {
-        Runnable checks = () -> {
-            Operands.requireUsable(context, this, a, b);
-            Operands.requireSame("the columns of A", a.colBlocking(), "the rows of B", b.rowBlocking());
-            Operands.requireSame("the rows of A", a.rowBlocking(), "the rows of C", rowBlocking());
-            Operands.requireSame("the columns of B", b.colBlocking(), "the columns of C", colBlocking());
-        };
-        return compute(
-                "multiply",
-                checks,
-                operation -> {
-                    Cannon cannon = new Cannon(context, operation, layout, options);
-                    replace(operation
-                            .scope()
-                            .release(cannon.multiply(Operands.operand(a), Operands.operand(b), blocks())));
-                    return cannon.flops();
-                },
-                Operands.signature(a),
-                Operands.signature(b),
-                options);
-    }
+    /// @return the flops of all ranks as DBCSR counts them: `2 m n k` for each block product that was done, even if
+    ///     it was complex
+public long multiply(BlockOperand a, BlockOperand b, MultiplyOptions options) { return Products.into(stored, a, b, options); }
 
-    static BlockSparseMatrix product(BlockOperand a, BlockOperand b, MultiplyOptions options) {
-        RankContext context = Operands.matrix(a).context;
-        Runnable checks = () -> {
-            Operands.requireUsable(context, a, b);
-            Operands.requireSame("the columns of A", a.colBlocking(), "the rows of B", b.rowBlocking());
-        };
-        return Operands.matrix(a)
-                .compute(
-                        "multiply",
-                        checks,
-                        operation -> {
-                            Operand left = Operands.operand(a);
-                            Operand right = Operands.operand(b);
-                            Layout layout = left.layoutOfProduct(right);
-                            Blocks product =
-                                    new Cannon(context, operation, layout, options).multiply(left, right, null);
-                            return new BlockSparseMatrix(
-                                    context, layout, operation.scope().release(product));
-                        },
-                        Operands.signature(a),
-                        Operands.signature(b),
-                        options);
-    }
+    /// The product with a vector that every rank has whole, and gets whole. Collective.
+public double[] times(double[] vector) { return Products.withVector(stored, vector); }
+
+    /// The product with real vectors of this type, which pass through host memory. Collective.
+public MultiVector times(MultiVector vectors) { return Products.withVectors(this, vectors); }
+
+    /// Takes the blocks and values of `other`. Collective.
+public void assign(BlockOperand other) { updates.assign(other); }
+
+    /// Takes the values of `other` in the blocks that this matrix has, and zeros where it lacks them. Collective.
+public void assignKeepingPattern(BlockOperand other) { updates.assignKeepingPattern(other); }
 
     /// `this += factor * other`, on the union of the patterns. Collective.
-    public void add(double factor, BlockOperand other) {
-        scaleAndAdd(1, factor, other);
-    }
+public void add(double factor, BlockOperand other) { scaleAndAdd(1, factor, other); }
 
     /// `this = ownFactor * this + factor * other`, on the union of the patterns. A matrix whose factor is 0 is not
     /// read. Collective.
-    public void scaleAndAdd(double ownFactor, double factor, BlockOperand other) {
-        perform(
-                "add",
-                () -> requireLike(other),
-                operation -> {
-                    Blocks addend = Operands.operand(other).viewIn(context, operation, layout);
-                    addLocal(operation, ownFactor, factor, addend);
-                },
-                ownFactor,
-                factor,
-                Operands.signature(other));
-    }
+public void scaleAndAdd(double ownFactor, double factor, BlockOperand other) { scaleAndAdd(Complex.of(ownFactor), Complex.of(factor), other); }
+
+    /// The same, for complex matrices. Collective.
+public void scaleAndAdd(Complex ownFactor, Complex factor, BlockOperand other) { updates.add(ownFactor, factor, other); }
 
     /// `this += value * I`, making the diagonal blocks that are absent. Collective.
-    public void addToDiagonal(double value) {
-        perform(
-                "addToDiagonal",
-                this::requireDiagonal,
-                operation -> {
-                    Blocks identity = operation.obtain(
-                            () -> operation.scope().own(algebra().identity(layout)));
-                    addLocal(operation, 1, value, identity);
-                },
-                value);
-    }
+public void addToDiagonal(double value) { addToDiagonal(Complex.of(value)); }
 
-    private void addLocal(Operation operation, double ownFactor, double factor, Blocks addend) {
-        Blocks sum = operation.obtain(() -> algebra().roomForSum(operation.scope(), blocks(), addend));
-        algebra().kernels().combine(sum, ownFactor, blocks(), factor, addend);
-        replace(operation.scope().release(sum));
-    }
+    /// The same, for complex matrices. Collective.
+public void addToDiagonal(Complex value) { updates.addToDiagonal(value); }
+
+    /// Sets the diagonal in the blocks that are stored. Every rank gives all of it. Collective.
+public void setDiagonal(double[] values) { updates.setDiagonal(values); }
 
     /// `this *= factor`. At 0 the blocks stay, and hold zeros. Collective.
-    public void scale(double factor) {
-        perform(
-                "scale",
-                this::requireOpen,
-                _ -> {
-                    algebra().kernels().combine(blocks(), factor, blocks(), 0, blocks());
-                    replace(blocks());
-                },
-                factor);
-    }
+public void scale(double factor) { scale(Complex.of(factor)); }
+
+    /// The same, for complex matrices. Collective.
+public void scale(Complex factor) { updates.scale(factor); }
+
+    /// `this = diag(rowFactors) * this * diag(colFactors)`. Every rank gives both whole. Collective.
+public void scale(double[] rowFactors, double[] colFactors) { updates.scale(rowFactors, colFactors); }
+
+    /// Scales the `rows` x `cols` elements from (`row`, `col`) on. Collective.
+public void scaleWindow(double factor, int row, int col, int rows, int cols) { updates.scale(factor, new Window(row, row + rows, col, col + cols)); }
+
+    /// Gives every stored element one value. Collective.
+public void fill(double value) { updates.fill(Complex.of(value)); }
+
+    /// Replaces each stored element of a real matrix by the function's value. The values pass through host memory.
+    /// Collective.
+    ///
+    /// @throws IllegalArgumentException if the function throws, or takes a finite element to NaN or an infinity
+public void apply(DoubleUnaryOperator function) { updates.apply(function); }
+
+    /// Drops every element under the diagonal. Collective.
+public void keepUpperTriangle() { updates.keepUpperTriangle(); }
 
     /// Removes each block whose Frobenius norm is under `eps`. Collective.
-    public void filter(double eps) {
-        Runnable checks = () -> {
-            requireOpen();
-            MultiplyOptions.checkFilter(eps);
-        };
-        perform(
-                "filter",
-                checks,
-                operation -> {
-                    Blocks kept = operation.obtain(() -> algebra().filtered(operation.scope(), blocks(), eps));
-                    replace(operation.scope().release(kept));
-                },
-                eps);
-    }
+public void filter(double eps) { updates.filter(eps); }
 
-    /// The sum of the diagonal. Rows and columns must be cut alike. Collective.
-    public double trace() {
-        return compute(
-                "trace", this::requireDiagonal, operation -> measures(operation).trace());
-    }
+    /// Removes all blocks. Collective.
+public void clear() { updates.clear(); }
+
+    /// The real part of the sum of the diagonal. Rows and columns must be cut alike. Collective.
+public double trace() { return complexTrace().real(); }
+
+    /// The sum of the diagonal. Collective.
+public Complex complexTrace() { return stored.measure("trace", () -> Operands.requireSquare(stored.layout()), Measures::trace); }
 
     /// The diagonal, whole on every rank. Rows and columns must be cut alike. Collective.
-    public double[] diagonal() {
-        return compute(
-                "diagonal",
-                this::requireDiagonal,
-                operation -> measures(operation).diagonal());
-    }
+public double[] diagonal() { return stored.measure("diagonal", () -> Operands.requireSquare(stored.layout()), measures -> measures.byRow(RowSum.DIAGONAL, new double[0])); }
 
-    /// The sum over all elements of `this(i,j) * other(i,j)`. Collective.
-    public double dot(BlockOperand other) {
-        return compute(
-                "dot",
-                () -> requireLike(other),
-                operation -> measures(operation).dot(Operands.operand(other).viewIn(context, operation, layout)),
-                Operands.signature(other));
-    }
+    /// The real part of the sum over all elements of `this(i,j) * other(i,j)`. Collective.
+public double dot(BlockOperand other) { return complexDot(other).real(); }
 
-    /// The square root of the sum of all squared elements. Collective.
-    public double frobeniusNorm() {
-        return Math.sqrt(compute(
-                "norm", this::requireOpen, operation -> measures(operation).dot(blocks()), "Frobenius"));
-    }
+    /// That sum, in which nothing is conjugated. Collective.
+public Complex complexDot(BlockOperand other) { return Products.dot(stored, other, false); }
+
+    /// The trace of `this^H * other`. Collective.
+public Complex innerProduct(BlockOperand other) { return Products.dot(stored, other, true); }
+
+    /// The square root of the sum of all squared absolute elements. Collective.
+public double frobeniusNorm() { return Math.sqrt(innerProduct(this).real()); }
 
     /// The largest absolute element. Collective.
-    public double maxNorm() {
-        return compute(
-                "norm", this::requireOpen, operation -> measures(operation).largest(), "max");
-    }
+public double maxNorm() { return stored.measure("maxNorm", () -> {}, Measures::largest); }
 
     /// The largest absolute row sum, which is Gershgorin's bound on the eigenvalues. Collective.
-    public double infinityNorm() {
-        return DoubleStream.of(absoluteRowSums()).reduce(0, Math::max);
-    }
+public double infinityNorm() { return DoubleStream.of(absoluteRowSums()).reduce(0, Math::max); }
 
     /// The sum of the absolute elements of each row, whole on every rank. Collective.
-    public double[] absoluteRowSums() {
-        return compute(
-                "norm", this::requireOpen, operation -> measures(operation).absoluteRowSums(), "rows");
-    }
+public double[] absoluteRowSums() { return stored.measure("rowSums", () -> {}, measures -> measures.byRow(RowSum.ABSOLUTE, new double[0])); }
+
+    /// The Euclidean norm of each column, whole on every rank. Collective.
+public double[] columnNorms() {
+try (BlockSparseMatrix turned = transposed().copy()) {
+return DoubleStream.of(turned.stored.measure("columnNorms", () -> {}, measures -> measures.byRow(RowSum.SQUARES, new double[0]))).map(Math::sqrt).toArray();
+}
+}
 
     /// Frees the matrix. Not collective. Closing twice is harmless.
-    @Override
-    public void close() {
-        context.cleanUp(() -> {
-            if (blocks != null) {
-                blocks.close();
-                blocks = null;
-                context.forget(this);
-            }
-        });
-    }
+@Override public void close() { stored.close(); }
 
-    @Override
-    public String toString() {
-        return rowBlocking().length() + " x " + colBlocking().length() + " block-sparse matrix";
-    }
-
-    private <T> T compute(String name, Runnable checks, Function<Operation, T> body, Object... shared) {
-        return context.collective(name, operation -> {
-            operation.check(checks, signature(), shared);
-            return body.apply(operation);
-        });
-    }
-
-    private void perform(String name, Runnable checks, Consumer<Operation> body, Object... shared) {
-        context.perform(name, operation -> {
-            operation.check(checks, signature(), shared);
-            body.accept(operation);
-        });
-    }
-
-    private LocalAlgebra algebra() {
-        return LocalAlgebra.on(context.hardware());
-    }
-
-    private Measures measures(Operation operation) {
-        return new Measures(operation, algebra().kernels(), layout, blocks());
-    }
-
-    private void requireLike(BlockOperand other) {
-        Operands.requireUsable(context, this, other);
-        Operands.requireSameShape(this, other);
-    }
-
-    private void requireDiagonal() {
-        requireOpen();
-        Operands.requireSquare(this);
-    }
-
-    /// Makes `changed` the contents. It may be the present ones, changed in place.
-    void replace(Blocks changed) {
-        if (!changed.equals(blocks)) {
-            blocks().close();
-            blocks = changed;
-        }
-        changed.forgetNorms();
-        version++;
-    }
-
-    void requireOpen() {
-        if (blocks == null) {
-            throw new IllegalStateException("the " + this + " is closed");
-        }
-    }
-
-    Blocks blocks() {
-        requireOpen();
-        return Objects.requireNonNull(blocks);
-    }
-
-    Layout layout() {
-        return layout;
-    }
-
-    /// Counts the changes, so that an edit can tell that it is out of date.
-    long version() {
-        return version;
-    }
-
-    String signature() {
-        return "matrix " + serial;
-    }
+@Override public String toString() { return stored.toString(); }
 }

@@ -1,10 +1,9 @@
 package dev.cannonade.sparse.block;
 
 import dev.cannonade.comm.routing.EntryRouting;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.dense.Dense;
-import dev.cannonade.dense.DenseMatrix;
-import dev.cannonade.dense.DenseOptions;
 import dev.cannonade.dense.matrix.Distributed;
 import dev.cannonade.dense.storage.HostImage;
 import dev.cannonade.sparse.block.operand.HostBlocks;
@@ -13,36 +12,23 @@ import dev.cannonade.sparse.block.operand.HostBlocks;
 final class DenseConversions {
     private DenseConversions() {}
 
-    static DenseMatrix toDense(BlockSparseMatrix source, DenseOptions options) {
-        DenseMatrix zero = DenseMatrix.zero(
-                source.context(),
-                source.rowBlocking().length(),
-                source.colBlocking().length(),
-                options);
-        return Distributed.filled(zero, matrix -> {
-            Distributed dense = Distributed.of(matrix);
-            dense.perform(
-                    "toDense",
-                    source::requireOpen,
-                    operation -> {
-                        Device device = dense.context().hardware();
-                        HostImage image = new HostImage(operation, device, dense.share());
-                        HostBlocks host = operation.obtain(() ->
-                                operation.scope().own(HostBlocks.download(device, source.layout(), source.blocks())));
-                        EntryRouting.route(
-                                operation,
-                                host.nonzeros(),
-                                dense.share().layout()::owner,
-                                false,
-                                (row, col, value, _) -> image.add(row, col, value));
-                        operation.attempt(image::upload);
-                    },
-                    source.signature());
-        });
-    }
+    static void fill(Dense target, BlockSparseMatrix matrix) {
+Stored source = matrix.stored();
+Distributed dense = Distributed.of(target);
+dense.perform("toDense", () -> {
+source.blocks();
+Distributed.requireReal(matrix.elementType());
+}, operation -> {
+Device device = dense.context().hardware();
+HostImage image = new HostImage(operation, device, dense.share());
+HostBlocks host = operation.obtain(() -> operation.scope().own(HostBlocks.download(device, source.layout(), source.blocks())));
+EntryRouting.route(operation, host.nonzeros(), dense.share().layout()::owner, false, (row, col, value, _) -> image.add(row, col, value));
+operation.attempt(image::upload);
+}, source.signature());
+}
 
-    static BlockSparseMatrix fromDense(Dense source, Blocking rows, Blocking cols) {
-        try (BlockBuilder builder = BlockSparseMatrix.builder(source.context(), rows, cols)) {
+static BlockSparseMatrix fromDense(Dense source, Blocking rows, Blocking cols) {
+        try (BlockBuilder builder = BlockBuilder.balanced(source.context(), rows, cols, Symmetry.GENERAL, source.elementType())) {
             Distributed.of(source)
                     .perform(
                             "fromDense",
@@ -56,7 +42,7 @@ final class DenseConversions {
                             operation ->
                                     operation.attempt(() -> source.localPart().forEach((row, col, value) -> {
                                         if (value != 0) {
-                                            builder.addElement(row, col, value);
+                                            builder.addStored(row, col, value, 0);
                                         }
                                     })));
             return builder.build();

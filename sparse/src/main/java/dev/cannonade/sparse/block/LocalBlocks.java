@@ -12,7 +12,7 @@ import java.lang.foreign.MemorySegment;
 /// It is made with one transfer, and an edit goes back with another. Any thread may use it, and nothing here is
 /// collective.
 public final class LocalBlocks implements AutoCloseable {
-    private final BlockSparseMatrix matrix;
+    private final Stored matrix;
     private final RankContext context;
     private final boolean editable;
     private final long version;
@@ -20,10 +20,10 @@ public final class LocalBlocks implements AutoCloseable {
     private boolean changed;
     private boolean closed;
 
-    LocalBlocks(BlockSparseMatrix matrix, boolean editable) {
+    LocalBlocks(Stored matrix, boolean editable) {
         this.matrix = matrix;
         this.editable = editable;
-        context = RankContext.of(matrix.context());
+        context = matrix.context();
         version = matrix.version();
         host = HostBlocks.download(context.hardware(), matrix.layout(), matrix.blocks());
     }
@@ -53,7 +53,8 @@ public final class LocalBlocks implements AutoCloseable {
         return context.local(() -> values(index).toArray(JAVA_DOUBLE));
     }
 
-    /// Replaces the values of a block, column by column. To add blocks, build a matrix of them and add that.
+    /// Replaces the values of a block, column by column. To add blocks, [reserve][BlockBuilder#reserve] them in a
+    /// new matrix and add that.
     public void set(int index, double[] values) {
         if (!editable) {
             throw new IllegalStateException(

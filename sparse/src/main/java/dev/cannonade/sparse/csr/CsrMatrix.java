@@ -3,19 +3,20 @@ package dev.cannonade.sparse.csr;
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Operation;
-import dev.cannonade.comm.routing.DistributedFile;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.OutputException;
 import dev.cannonade.dense.ElementFunction;
 import dev.cannonade.dense.ElementVisitor;
+import dev.cannonade.dense.matrix.Distributed;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.csr.rows.RowShare;
 import dev.cannonade.sparse.csr.rows.Rows;
 import dev.cannonade.sparse.csr.rows.Split;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
@@ -52,19 +53,19 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
         }
     }
 
-    /// Reads a file in double. Collective.
+    /// Reads a text file in double, or a checkpoint in its own type. Collective.
     public static CsrMatrix read(Context context, Path file) {
-        return read(context, file, ElementType.DOUBLE);
+        return CsrSources.read(RankContext.of(context), file, Optional.empty());
     }
 
-    /// Reads a real Matrix Market file or an edge list, gzipped or not. The ranks parse a plain file in parallel if
+    /// Reads any real matrix file or edge list. The ranks parse a plain file in parallel if
     /// all can see it; otherwise rank 0 deals it out as it reads. Collective.
     ///
     /// An edge list gives a square matrix with the first id as the row. [#nodeIds] says which node each row is.
     ///
     /// @throws InvalidInputException if the file is missing or malformed
     public static CsrMatrix read(Context context, Path file, ElementType type) {
-        return CsrSources.read(RankContext.of(context), file, type);
+        return CsrSources.read(RankContext.of(context), file, Optional.of(type));
     }
 
     /// The sum of the entries that the ranks give, as lists of their rows, columns and values. Each may give any
@@ -101,14 +102,13 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
                 CsrSources.nonzeros(matrix));
     }
 
-    /// Writes a Matrix Market file, gzipped if the name ends in `.gz`. Rank 0 writes it, and a file of that name is
-    /// replaced only on success. Collective.
+    /// Writes a checkpoint if the name ends in `.cmat`, and otherwise text. A file of that name is replaced only on
+    /// success. Collective.
     ///
     /// @throws OutputException if it cannot be written
     public void write(Path file) {
         compute("write", () -> {}, operation -> {
-            DistributedFile.write(
-                    operation, file, rows(), cols, share().rows().values().length, share().entries(false));
+            share().write(operation, file, type, nodeIds);
             return file;
         });
     }
@@ -249,9 +249,7 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
 
     /// A new matrix with these values in another type. Collective.
     public CsrMatrix converted(ElementType newType) {
-        return compute(
-                "copy",
-                () -> {},
+        return compute("copy", () -> Distributed.requireReal(newType),
                 operation -> {
                     RowShare mine = share();
                     Rows rows = operation.obtain(() -> new Rows(

@@ -3,16 +3,19 @@ package dev.cannonade.sparse.csr;
 import dev.cannonade.comm.routing.ParallelFile;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.ElementType;
+import dev.cannonade.core.formats.CheckpointRecord;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.dense.ElementVisitor;
 import dev.cannonade.dense.matrix.Distributed;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
+import dev.cannonade.sparse.block.Blocking;
 import dev.cannonade.sparse.block.LocalBlocks;
 import dev.cannonade.sparse.csr.rows.RowShare;
 import dev.cannonade.sparse.csr.rows.Rows;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -20,16 +23,15 @@ import java.util.stream.IntStream;
 final class CsrSources {
     private CsrSources() {}
 
-    static CsrMatrix read(RankContext context, Path file, ElementType type) {
+    static CsrMatrix read(RankContext context, Path file, Optional<ElementType> type) {
         return context.collective("read", operation -> {
-            operation.check(() -> {}, type);
+            operation.check(() -> type.ifPresent(Distributed::requireReal), type);
             ParallelFile read = context.timed(
                     "parse",
                     () -> ParallelFile.read(operation, context.hardware().workers(), file));
             return new CsrMatrix(
                     context,
-                    RowShare.balanced(operation, read.rows(), read.cols(), read.entries()),
-                    type,
+                    RowShare.balanced(operation, read.rows(), read.cols(), read.entries()), type.orElse(read.type()),
                     read.nodeIds());
         });
     }
@@ -41,6 +43,7 @@ final class CsrSources {
             operation.check(
                     () -> {
                         Distributed.requireShape(rows, cols);
+Distributed.requireReal(type);
                         source.accept((row, col, value) -> {
                             if (row < 0 || row >= rows || col < 0 || col >= cols) {
                                 throw new IllegalArgumentException(
@@ -88,16 +91,17 @@ final class CsrSources {
     static Consumer<ElementVisitor> nonzeros(BlockSparseMatrix matrix) {
         return visitor -> {
             try (LocalBlocks blocks = matrix.localBlocks()) {
-                for (int block = 0; block < blocks.count(); block++) {
-                    int top = matrix.rowBlocking().offset(blocks.blockRow(block));
-                    int left = matrix.colBlocking().offset(blocks.blockCol(block));
-                    int height = matrix.rowBlocking().size(blocks.blockRow(block));
-                    double[] values = blocks.get(block);
-                    IntStream.range(0, values.length)
-                            .filter(i -> values[i] != 0)
-                            .forEach(i -> visitor.visit(top + i % height, left + i / height, values[i]));
-                }
-            }
-        };
-    }
+Entries entries = new Entries();
+Blocking rows = matrix.rowBlocking();
+Blocking cols = matrix.colBlocking();
+for (int block = 0; block < blocks.count(); block++) {
+int row = blocks.blockRow(block);
+int col = blocks.blockCol(block);
+entries.clear();
+CheckpointRecord.tile(rows.offset(row), cols.offset(col), rows.size(row), cols.size(col), blocks.get(block)).appendTo(entries, matrix.elementType(), matrix.symmetry(), false);
+IntStream.range(0, entries.size()).forEach(e -> visitor.visit(entries.row(e), entries.col(e), entries.real(e)));
+}
+}
+};
+}
 }

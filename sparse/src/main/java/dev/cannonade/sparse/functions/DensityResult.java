@@ -24,7 +24,7 @@ public final class DensityResult implements AutoCloseable {
         this.history = history;
     }
 
-    /// P, cut and dealt like the overlap matrix. Each state counts once: there is no factor 2 for spin.
+    /// P, cut, dealt and stored like the overlap matrix. Each state counts once: there is no factor 2 for spin.
     public BlockSparseMatrix density() {
         return density;
     }

@@ -5,22 +5,21 @@ import java.util.function.Consumer;
 
 /// The filter and the limits of an iteration. Immutable.
 public final class IterationOptions {
-    /// A filter of 1e-6, at most 100 steps, and tiny blocks merged.
-    public static final IterationOptions DEFAULT = new IterationOptions(1e-6, 100, true, _ -> {});
-
-    /// Rounding keeps a squared relative error from falling much further.
-    private static final double FINEST_TOLERANCE = 1e-16;
+    /// A filter of 1e-6, at most 100 steps, tiny blocks merged, and symmetry used.
+    public static final IterationOptions DEFAULT = new IterationOptions(1e-6, 100, true, true, _ -> {});
 
     private final double filter;
     private final int maxSteps;
     private final boolean blockMerging;
+private final boolean symmetry;
     private final Consumer<? super IterationStep> listener;
 
     private IterationOptions(
-            double filter, int maxSteps, boolean blockMerging, Consumer<? super IterationStep> listener) {
+            double filter, int maxSteps, boolean blockMerging, boolean symmetry, Consumer<? super IterationStep> listener) {
         this.filter = filter;
         this.maxSteps = maxSteps;
         this.blockMerging = blockMerging;
+this.symmetry = symmetry;
         this.listener = listener;
     }
 
@@ -30,7 +29,7 @@ public final class IterationOptions {
         if (!(eps >= 0 && eps < 1)) {
             throw new IllegalArgumentException("the filter must be 0 or more and below 1, not " + eps);
         }
-        return new IterationOptions(eps, maxSteps, blockMerging, listener);
+        return new IterationOptions(eps, maxSteps, blockMerging, symmetry, listener);
     }
 
     /// The steps after which an iteration gives up.
@@ -38,19 +37,23 @@ public final class IterationOptions {
         if (steps < 1) {
             throw new IllegalArgumentException("an iteration needs 1 step or more, not " + steps);
         }
-        return new IterationOptions(filter, steps, blockMerging, listener);
+        return new IterationOptions(filter, steps, blockMerging, symmetry, listener);
     }
 
     /// Whether tiny neighbouring blocks are merged for the length of the iteration. That is several times faster,
     /// unless neighbours in the matrix are far apart in space: then it only adds zeros. Results keep their
     /// blocking.
     public IterationOptions withBlockMerging(boolean merge) {
-        return new IterationOptions(filter, maxSteps, merge, listener);
+        return new IterationOptions(filter, maxSteps, merge, symmetry, listener);
     }
+
+    /// Whether matrices that are known to be Hermitian are stored and computed by halves. Results keep the symmetry
+    /// of the input.
+public IterationOptions withSymmetry(boolean use) { return new IterationOptions(filter, maxSteps, blockMerging, use, listener); }
 
     /// Has `listener` called after each step, on the ranks that set it.
     public IterationOptions withListener(Consumer<? super IterationStep> listener) {
-        return new IterationOptions(filter, maxSteps, blockMerging, Objects.requireNonNull(listener));
+        return new IterationOptions(filter, maxSteps, blockMerging, symmetry, Objects.requireNonNull(listener));
     }
 
     /// The threshold of every product.
@@ -68,11 +71,10 @@ public final class IterationOptions {
         return blockMerging;
     }
 
-    double tolerance() {
-        return Math.max(filter, FINEST_TOLERANCE);
-    }
+    /// Whether Hermitian matrices are stored by halves.
+public boolean symmetry() { return symmetry; }
 
-    Consumer<? super IterationStep> listener() {
+Consumer<? super IterationStep> listener() {
         return listener;
     }
 }

@@ -1,6 +1,9 @@
 package dev.cannonade.sparse.functions;
 
 import dev.cannonade.core.ConvergenceException;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.Symmetry;
+import dev.cannonade.sparse.block.BlockOperand;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.block.MultiplyOptions;
 import java.util.ArrayList;
@@ -13,12 +16,14 @@ import java.util.stream.Stream;
 /// The matrices of one computation, which close with it unless they are kept, and the count of its products.
 final class Work implements AutoCloseable {
     private final IterationOptions options;
+private final ElementType type;
     private final Set<BlockSparseMatrix> open = new LinkedHashSet<>();
     private final List<IterationStep> history = new ArrayList<>();
     private int multiplies;
     private long flops;
 
-    Work(IterationOptions options) {
+    Work(IterationOptions options, ElementType type) {
+this.type = type;
         this.options = options;
     }
 
@@ -42,31 +47,54 @@ final class Work implements AutoCloseable {
         Stream.of(matrices).filter(open::remove).forEach(BlockSparseMatrix::close);
     }
 
-    /// A matrix with no blocks, cut and dealt like `model`.
-    BlockSparseMatrix zeroLike(BlockSparseMatrix model) {
-        return own(BlockSparseMatrix.builder(
-                        model.context(), model.rowBlocking(), model.colBlocking(), model.distribution())
-                .build());
-    }
+    /// The squared relative error at which an iteration ends. Rounding keeps it from falling much under the floor.
+double tolerance() { return Math.max(options.filter(), type.isSingle() ? 1e-9 : 1e-16); }
 
-    /// The filtered product of square matrices.
-    BlockSparseMatrix product(BlockSparseMatrix a, BlockSparseMatrix b) {
-        BlockSparseMatrix c = zeroLike(a);
-        flops += c.multiply(a, b, MultiplyOptions.DEFAULT.withFilter(options.filter()));
-        multiplies++;
-        return c;
-    }
+    /// An eigenvalue this far below the largest has its sign decided by rounding, or by what the filter drops.
+double lostEigenvalue() { return Math.max(type.isSingle() ? 1e-6 : 1e-13, options.filter() / 10); }
 
-    /// The filtered product `z x z`. It frees `x` on the way, if it is this computation's.
-    BlockSparseMatrix sandwich(BlockSparseMatrix z, BlockSparseMatrix x) {
-        BlockSparseMatrix half = product(z, x);
-        drop(x);
-        BlockSparseMatrix whole = product(half, z);
-        drop(half);
-        return whole;
-    }
+    /// How a Hermitian matrix is stored.
+Symmetry hermitian() { return !options.symmetry() ? Symmetry.GENERAL : type.isComplex() ? Symmetry.HERMITIAN : Symmetry.SYMMETRIC; }
 
-    void record(String iteration, int number, double error, BlockSparseMatrix iterate) {
+    /// `matrix` itself if it has this symmetry. Otherwise it is dropped for one that has.
+BlockSparseMatrix storedAs(Symmetry symmetry, BlockSparseMatrix matrix) {
+if (matrix.symmetry() == symmetry) { return matrix; }
+BlockSparseMatrix stored = own(matrix.withSymmetry(symmetry));
+drop(matrix);
+return stored;
+}
+
+    /// The filtered product of square matrices, as a general one.
+BlockSparseMatrix product(BlockOperand a, BlockSparseMatrix b) { return product(a, b, b, Symmetry.GENERAL); }
+
+    /// The same, for a product that is known to be Hermitian.
+BlockSparseMatrix hermitianProduct(BlockSparseMatrix a, BlockOperand b) { return product(a, b, a, hermitian()); }
+
+private BlockSparseMatrix product(BlockOperand a, BlockOperand b, BlockSparseMatrix model, Symmetry symmetry) {
+BlockSparseMatrix c = own(model.builderLike(symmetry).build());
+flops += c.multiply(a, b, MultiplyOptions.DEFAULT.withFilter(options.filter()));
+multiplies++;
+return c;
+}
+
+    /// The filtered product `z x z^H` of a Hermitian `x`. If that is `spent`, it is dropped on the way.
+BlockSparseMatrix congruence(BlockOperand z, BlockSparseMatrix x, boolean spent) {
+BlockSparseMatrix half = product(z, x);
+if (spent) { drop(x); }
+BlockSparseMatrix whole = hermitianProduct(half, z.adjoint());
+drop(half);
+return whole;
+}
+
+    /// The Frobenius norm of `a - b`.
+double distance(BlockSparseMatrix a, BlockOperand b) {
+try (BlockSparseMatrix difference = a.copy()) {
+difference.add(-1, b);
+return difference.frobeniusNorm();
+}
+}
+
+void record(String iteration, int number, double error, BlockSparseMatrix iterate) {
         IterationStep step = new IterationStep(iteration, number, error, iterate.occupancy());
         history.add(step);
         options.listener().accept(step);

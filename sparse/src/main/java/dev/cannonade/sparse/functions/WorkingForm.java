@@ -1,14 +1,16 @@
 package dev.cannonade.sparse.functions;
 
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
+import dev.cannonade.core.Symmetry;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.block.Blocking;
 import dev.cannonade.sparse.block.Distribution;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/// The blocking and distribution that an iteration runs in, and the way back to the user's.
-record WorkingForm(Blocking given, Distribution distribution, Blocking merged) {
+/// The blocking, distribution and storage that an iteration runs in, and the way back to the user's.
+record WorkingForm(Blocking given, Distribution distribution, Blocking merged, ElementType type, Symmetry symmetry) {
     /// Below this mean size, the time of a product goes into finding blocks and not into multiplying them.
     private static final int TINY = 12;
 
@@ -27,7 +29,7 @@ record WorkingForm(Blocking given, Distribution distribution, Blocking merged) {
                             .formatted(name, given, matrix.colBlocking()));
         }
         boolean merge = options.blockMerging() && given.length() < (long) TINY * given.count();
-        return new WorkingForm(given, matrix.distribution(), merge ? merge(given) : given);
+        return new WorkingForm(given, matrix.distribution(), merge ? merge(given) : given, matrix.elementType(), isHermitian(matrix) ? matrix.symmetry() : Symmetry.GENERAL);
     }
 
     private static Blocking merge(Blocking blocking) {
@@ -50,7 +52,8 @@ record WorkingForm(Blocking given, Distribution distribution, Blocking merged) {
                     "the blockings do not match: %s has rows of %s and columns of %s, but both must be %s"
                             .formatted(name, matrix.rowBlocking(), matrix.colBlocking(), given));
         }
-        if (!Double.isFinite(matrix.frobeniusNorm())) {
+        if (matrix.elementType() != type) { throw new IllegalArgumentException("%s holds %s, but must hold %s; use converted on it".formatted(name, matrix.elementType(), type)); }
+if (!Double.isFinite(matrix.frobeniusNorm())) {
             throw new InvalidInputException(name + " holds a NaN, an infinity, or a number too large to square");
         }
         if (!merged.equals(given)) {
@@ -60,31 +63,27 @@ record WorkingForm(Blocking given, Distribution distribution, Blocking merged) {
         return matrix.distribution().equals(balanced) ? matrix : work.own(matrix.redistributed(balanced));
     }
 
-    /// Like [#enter], for a matrix that must be symmetric.
-    BlockSparseMatrix enterSymmetric(Work work, BlockSparseMatrix matrix, String name) {
-        BlockSparseMatrix entered = enter(work, matrix, name);
-        try (BlockSparseMatrix difference = entered.transposed().copy()) {
-            difference.add(-1, entered);
-            double asymmetry = difference.frobeniusNorm();
-            double norm = entered.frobeniusNorm();
-            if (asymmetry > Math.max(ASYMMETRY_ALLOWED, 10 * work.options().filter()) * norm) {
-                throw new InvalidInputException(String.format(
-                        Locale.ROOT,
-                        "%s is not symmetric: it differs from its transpose by %.1e of its norm; give both triangles, or declare the file symmetric",
-                        name,
-                        asymmetry / norm));
-            }
-        }
-        return entered;
-    }
+    /// Like [#enter], for a matrix that must be Hermitian. It is stored as the iteration stores those.
+BlockSparseMatrix enterSymmetric(Work work, BlockSparseMatrix matrix, String name) {
+BlockSparseMatrix entered = enter(work, matrix, name);
+double asymmetry = isHermitian(entered) ? 0 : work.distance(entered, entered.adjoint()) / entered.frobeniusNorm();
+if (asymmetry > Math.max(ASYMMETRY_ALLOWED, 10 * work.options().filter())) {
+throw new InvalidInputException(String.format(Locale.ROOT, "%s is not %s: it differs from its %stranspose by %.1e of its norm; give both triangles, or declare the file %2$s",
+name, type.isComplex() ? "Hermitian" : "symmetric", type.isComplex() ? "conjugate " : "", asymmetry));
+}
+return work.storedAs(work.hermitian(), entered);
+}
+
+    /// Whether its symmetry says so.
+static boolean isHermitian(BlockSparseMatrix matrix) { return matrix.symmetry() == (matrix.elementType().isComplex() ? Symmetry.HERMITIAN : Symmetry.SYMMETRIC); }
 
     /// A result in the user's form, which outlives `work`.
-    BlockSparseMatrix leave(Work work, BlockSparseMatrix result) {
-        BlockSparseMatrix cut = result;
-        if (!merged.equals(given)) {
-            cut = work.own(result.reblocked(given, given));
-            cut.filter(work.options().filter());
-        }
-        return work.keep(cut.distribution().equals(distribution) ? cut : cut.redistributed(distribution));
-    }
+BlockSparseMatrix leave(Work work, BlockSparseMatrix result) {
+BlockSparseMatrix cut = work.storedAs(symmetry, result);
+if (!merged.equals(given)) {
+cut = work.own(cut.reblocked(given, given));
+cut.filter(work.options().filter());
+}
+return work.keep(cut.distribution().equals(distribution) ? cut : cut.redistributed(distribution));
+}
 }

@@ -3,10 +3,11 @@ package dev.cannonade.sparse.block.cannon;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.runtime.RankContext;
-import dev.cannonade.sparse.block.MultiplyOptions;
 import dev.cannonade.sparse.block.kernel.BlockKernels;
 import dev.cannonade.sparse.block.kernel.BlockPattern;
+import dev.cannonade.sparse.block.kernel.Elementwise;
 import dev.cannonade.sparse.block.kernel.LocalAlgebra;
+import dev.cannonade.sparse.block.kernel.Mask;
 import dev.cannonade.sparse.block.kernel.Multiplier;
 import dev.cannonade.sparse.block.kernel.Product;
 import dev.cannonade.sparse.block.kernel.RowCounts;
@@ -16,7 +17,6 @@ import dev.cannonade.sparse.block.storage.Layout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /// One product `C = alpha A B + beta C`. C never moves; the panels of A pass along process rows, and those of B
 /// along process columns.
@@ -30,32 +30,31 @@ public final class Cannon {
     private final RankContext context;
     private final Operation operation;
     private final Layout layout;
-    private final MultiplyOptions options;
+    private final Recipe recipe;
     private final LocalAlgebra algebra;
     private final BlockKernels kernels;
     private long flops;
 
     /// Prepares a product whose result has `layout`.
-    public Cannon(RankContext context, Operation operation, Layout layout, MultiplyOptions options) {
+    public Cannon(RankContext context, Operation operation, Layout layout, Recipe recipe) {
         this.context = context;
         this.operation = operation;
         this.layout = layout;
-        this.options = options;
+        this.recipe = recipe;
         algebra = LocalAlgebra.on(context.hardware());
         kernels = algebra.kernels();
     }
 
     /// Returns the new blocks of C, in the operation's scope. It changes neither the operands nor `old`.
     /// Collective.
-    public Blocks multiply(Operand a, Operand b, @Nullable Blocks old) {
-        Panels panels =
-                context.timed("index", () -> Panels.open(context, operation, layout, a, b, options.filter() > 0));
-        Product product = new Product(panels.a(), panels.b(), options.alpha(), options.filter());
-        List<Blocks> seeds = old == null || options.beta() == 0 ? List.of() : List.of(old);
-        int rows = layout.shape().rows();
-        BlockPattern pattern =
-                new BlockPattern(layout.shape(), 0, rows, options.alpha() == 0 ? null : product, seeds, 0);
-        RowCounts counts = local("symbolic", () -> kernels.count(pattern));
+    public Blocks multiply(Operand a, Operand b, Blocks old) {
+Panels panels = context.timed("index", () -> Panels.open(context, operation, layout, a, b, recipe));
+Product product = new Product(panels.a(), panels.b(), recipe.realAlpha(), recipe.filter());
+boolean fresh = recipe.beta().isZero() && recipe.window().covers(layout);
+Mask mask = recipe.retainsPattern() ? Mask.within(old) : layout.isGeneral() ? null : Mask.upper(layout);
+int rows = layout.shape().rows();
+BlockPattern pattern = new BlockPattern(layout.shape(), 0, rows, recipe.alpha().isZero() ? null : product, fresh && !recipe.retainsPattern() ? List.of() : List.of(old), 0, mask);
+RowCounts counts = local("symbolic", () -> kernels.count(pattern));
         Multiplier multiplier = local(
                 "prepare",
                 () -> operation.scope().own(kernels.prepare(product, panels.sliceStarts(), counts.totalFlops())));
@@ -66,15 +65,13 @@ public final class Cannon {
             int first = done;
             int end = batchEnd(counts, first);
             Blocks batch = local("symbolic", () -> algebra.allocate(operation.scope(), pattern, counts, first, end));
-            seeds.forEach(seed -> kernels.combine(batch, options.beta(), seed, 0, seed));
-            if (options.alpha() != 0) {
-                runTicks(panels, multiplier, batch, seeds.isEmpty());
-            }
+            if (!fresh || recipe.alpha().isZero()) { scaleOld(batch, old); }
+if (!recipe.alpha().isZero()) { runTicks(panels, multiplier, batch, fresh); }
             finished.add(filter(batch));
             done = end;
         } while (operation.all().allReduce(rows - done, Reduction.MAX) > 0);
 
-        context.countFlops(counts.totalFlops());
+        context.countFlops(counts.totalFlops() * layout.type().parts() * layout.type().parts());
         flops = operation.all().allReduce(counts.totalFlops(), Reduction.SUM);
         return finished.size() == 1
                 ? finished.getFirst()
@@ -87,7 +84,15 @@ public final class Cannon {
         return flops;
     }
 
-    private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fresh) {
+    private void scaleOld(Blocks batch, Blocks old) {
+if (recipe.beta().isReal() && recipe.window().covers(layout)) {
+kernels.combine(batch, recipe.beta().real(), old, 0, old);
+} else {
+operation.attempt(() -> algebra.map(layout, batch, Elementwise.window(recipe.window(), recipe.beta(), 1), old, old));
+}
+}
+
+private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fresh) {
         Panels.Tick next = context.timed("shift", () -> panels.start(0, c.firstRow(), c.endRow()));
         for (int tick = 0; tick < panels.ticks(); tick++) {
             Panels.Tick now = next;
@@ -105,12 +110,12 @@ public final class Cannon {
     /// process row share the panels of A, so they take the same rows.
     private int batchEnd(RowCounts counts, int first) {
         int rows = layout.shape().rows();
-        if (options.filter() == 0) {
+        if (recipe.finalFilter() == 0) {
             return rows;
         }
         long room = (long) (BATCH_SHARE * algebra.device().memory().availableBytes());
         int end = first;
-        while (end < rows && (room -= Double.BYTES * counts.elements(end) + INDEX_BYTES * counts.blocks(end)) >= 0) {
+        while (end < rows && (room -= layout.type().bytes() * counts.elements(end) + INDEX_BYTES * counts.blocks(end)) >= 0) {
             end++;
         }
         return (int) operation
@@ -120,10 +125,10 @@ public final class Cannon {
     }
 
     private Blocks filter(Blocks batch) {
-        if (options.filter() == 0) {
+        if (recipe.finalFilter() == 0) {
             return batch;
         }
-        Blocks kept = local("filter", () -> algebra.filtered(operation.scope(), batch, options.filter()));
+        Blocks kept = local("filter", () -> algebra.filtered(operation.scope(), batch, recipe.finalFilter()));
         if (!kept.equals(batch)) {
             operation.scope().release(batch).close();
         }

@@ -200,7 +200,7 @@ final class PanelRing {
         Panel out = panels.get(given);
         int first = out.firstFrom(firstRow);
         long moves = packing.get(given % perMember).address() + (long) first * Moves.BYTES;
-        BlockKernels.of(device).move(Moves.Kind.COPY, moves, out.firstFrom(endRow) - first);
+        BlockKernels.of(device).move(Moves.Kind.COPY, index.shape().type(), moves, out.firstFrom(endRow) - first);
         sends.add(rowsOf(out, firstRow, endRow, rankOf.applyAsInt(taker), outSlot));
 
         long inSlot = inSlots.get(arrivals++ % inSlots.size()).address();

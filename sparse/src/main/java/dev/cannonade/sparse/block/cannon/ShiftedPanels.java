@@ -34,7 +34,7 @@ final class ShiftedPanels implements Panels {
         this.slices = slices;
         channel = context.channelFor(
                 operation,
-                Double.BYTES * (left.blocks().elements() + right.blocks().elements()));
+                left.blocks().bytes() + right.blocks().bytes());
         ProcessGrid grid = slices.grid();
         row = grid.rowOf(context.rank());
         col = grid.colOf(context.rank());
@@ -63,7 +63,7 @@ final class ShiftedPanels implements Panels {
                         new Places(aStored.rows(), pick(position, aInner)),
                         pick(sliceOf, aInner),
                         withNorms),
-                new Shape(left.blocks().shape().rowSizes(), innerSizes),
+                new Shape(left.blocks().shape().rowSizes(), innerSizes, left.layout().type()),
                 slices.count());
         b = new PanelRing(
                 context.hardware(),
@@ -74,7 +74,7 @@ final class ShiftedPanels implements Panels {
                         new Places(pick(position, bInner), bStored.cols()),
                         pick(sliceOf, bInner),
                         withNorms),
-                new Shape(innerSizes, right.blocks().shape().colSizes()),
+                new Shape(innerSizes, right.blocks().shape().colSizes(), left.layout().type()),
                 slices.count());
     }
 

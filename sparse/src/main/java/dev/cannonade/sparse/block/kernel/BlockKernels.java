@@ -1,10 +1,12 @@
 package dev.cannonade.sparse.block.kernel;
 
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.device.cpu.CpuDevice;
 import dev.cannonade.core.device.cuda.CudaDevice;
 import dev.cannonade.sparse.block.kernel.cpu.CpuBlockKernels;
 import dev.cannonade.sparse.block.kernel.cuda.CudaBlockKernels;
+import dev.cannonade.sparse.block.storage.Axis;
 import dev.cannonade.sparse.block.storage.Blocks;
 
 /// What a device must do for block-sparse matrices. All of it runs in the order of the compute queue, and gives
@@ -35,18 +37,32 @@ public interface BlockKernels {
     /// Writes the Frobenius norm of each block to the device's array `norms`.
     void norms(Blocks x, long norms);
 
-    /// For each block row, the sum of the products of the elements of `x` and `y`.
-    double[] rowDots(Blocks x, Blocks y);
+    /// Sets each element of `c`, which may be `x` or `y`, by a formula. The offsets are those of [Axis#offsets].
+void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets);
+
+    /// For each block row, the sum of the products of the numbers in one plane of `x` and one of `y`. Every block
+    /// but that in column `diagonalColumns[row]` counts `weight` times.
+double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight);
 
     /// For each block row, the largest absolute element.
     double[] rowMaxima(Blocks x);
 
-    /// For each element row, the sum of its absolute elements.
-    double[] absoluteRowSums(Blocks x);
+    /// A complex sum for each element row. Only [RowSum#TIMES] reads the complex `vector`, which spans the whole
+    /// matrix.
+double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector);
 
-    /// For each element row, its element on the diagonal of the block in column `diagonalColumns[blockRow]`.
-    double[] diagonal(Blocks x, int[] diagonalColumns);
+    /// The number of blocks in each column.
+int[] countColumns(Blocks x);
+
+    /// Writes the rows of each column of `x`, in any order, as the columns of that row of `turned`.
+void listColumns(Blocks x, Blocks turned);
+
+    /// Sets each block (i,j) of `c` to the transpose of block (j,i) of `x`, which has them all.
+void transpose(Blocks c, Blocks x);
+
+    /// Writes the index of `both`, whose rows are those of `left` followed by those of `right`.
+void joinRows(Blocks both, Blocks left, Blocks right);
 
     /// Carries out `count` moves of the device's array `moves`. Reserves nothing.
-    void move(Moves.Kind kind, long moves, int count);
+void move(Moves.Kind kind, ElementType type, long moves, int count);
 }

@@ -6,13 +6,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// Which blocks a result has in the rows `firstRow` to `endRow - 1`: those that `product` reaches, and those of
-/// each of `seeds` whose norm is not under `floor`.
+/// each of `seeds` whose norm is not under `floor`, as far as the `mask` lets them through.
 ///
 /// @param seeds at most two matrices. With a floor above 0 they have their norms.
 public record BlockPattern(
-        Shape shape, int firstRow, int endRow, @Nullable Product product, List<Blocks> seeds, double floor) {
+        Shape shape, int firstRow, int endRow, @Nullable Product product, List<Blocks> seeds, double floor, @Nullable Mask mask) {
+    ///
     /// The blocks of any of `seeds`, in the rows of the first.
     public static BlockPattern union(double floor, Blocks... seeds) {
-        return new BlockPattern(seeds[0].shape(), seeds[0].firstRow(), seeds[0].endRow(), null, List.of(seeds), floor);
-    }
+        return new BlockPattern(seeds[0].shape(), seeds[0].firstRow(), seeds[0].endRow(), null, List.of(seeds), floor, null);
+}
+
+    /// The same, behind a mask.
+public BlockPattern under(@Nullable Mask other) { return new BlockPattern(shape, firstRow, endRow, product, seeds, floor, other); }
 }

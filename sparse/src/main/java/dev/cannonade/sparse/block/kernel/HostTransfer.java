@@ -10,6 +10,7 @@ import dev.cannonade.sparse.block.storage.Shape;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /// Moves blocks between the host, where they are column-major, and a device, through a staging area of bounded
 /// size.
@@ -33,7 +34,7 @@ public final class HostTransfer {
         this.device = device;
         this.shape = shape;
         this.places = places;
-        offsets = places.offsets(shape);
+        offsets = LongStream.of(places.offsets(shape)).map(shape::hostBytes).toArray();
     }
 
     /// New blocks, with the values that `source` writes.
@@ -75,10 +76,10 @@ public final class HostTransfer {
                 if (up) {
                     visit(first, end, host, visitor);
                     device.compute().copy(host.address(), staging.address(), bytes);
-                    kernels.move(Moves.Kind.IMPORT, list, end - first);
+                    kernels.move(Moves.Kind.IMPORT, shape.type(), list, end - first);
                     device.compute().finish();
                 } else {
-                    kernels.move(Moves.Kind.EXPORT, list, end - first);
+                    kernels.move(Moves.Kind.EXPORT, shape.type(), list, end - first);
                     device.compute().copy(staging.address(), host.address(), bytes);
                     device.compute().finish();
                     visit(first, end, host, visitor);

@@ -2,14 +2,18 @@ package dev.cannonade.sparse.block.kernel;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
+import dev.cannonade.core.Complex;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.memory.Scope;
 import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Layout;
 import dev.cannonade.sparse.block.storage.Pages;
 import dev.cannonade.sparse.block.storage.Places;
+import dev.cannonade.sparse.block.storage.Shape;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /// Operations on one rank's blocks that are the same on every device.
 ///
@@ -26,9 +30,9 @@ public record LocalAlgebra(Device device, BlockKernels kernels) {
         long[] rowBytes = new long[end - first];
         for (int row = first; row < end; row++) {
             rowStart[row - first + 1] = Blocks.checkCount(rowStart[row - first] + counts.blocks(row));
-            rowBytes[row - first] = Double.BYTES * counts.elements(row);
+            rowBytes[row - first] = pattern.shape().type().bytes() * counts.elements(row);
         }
-        long elements = LongStream.of(rowBytes).sum() / Double.BYTES;
+        long elements = LongStream.of(rowBytes).sum() / pattern.shape().type().bytes();
         Blocks blocks = scope.own(new Blocks(device, pattern.shape(), first, rowStart, elements));
         kernels.place(pattern, blocks, Pages.allocate(device.memory(), rowBytes, blocks.pages()));
         return blocks;
@@ -38,10 +42,54 @@ public record LocalAlgebra(Device device, BlockKernels kernels) {
         return allocate(scope, pattern, counts, pattern.firstRow(), pattern.endRow());
     }
 
+    /// Reserves and indexes all of a pattern. Its values are undefined.
+public Blocks allocate(Scope scope, BlockPattern pattern) { return allocate(scope, pattern, kernels.count(pattern)); }
+
+    /// A matrix with no blocks.
+public Blocks none(Scope scope, Shape shape) { return scope.own(new Blocks(device, shape, 0, new int[shape.rows() + 1], 0)); }
+
+    /// Like [BlockKernels#combine], for factors that may be complex.
+public void combine(Layout layout, Blocks c, Complex alpha, Blocks x, Complex beta, Blocks y) {
+if (alpha.isReal() && beta.isReal()) { kernels.combine(c, alpha.real(), x, beta.real(), y); } else { map(layout, c, Elementwise.of(Elementwise.Kind.SUM, alpha, beta), x, y); }
+}
+
+    /// See [BlockKernels#map].
+public void map(Layout layout, Blocks c, Elementwise formula, Blocks x, Blocks y) { kernels.map(c, formula, x, y, layout.rows().offsets(), layout.cols().offsets()); }
+
+    /// New blocks where `x` has some behind the mask, with the values of a formula.
+public Blocks mapped(Scope scope, Layout layout, Mask mask, Elementwise formula, Blocks x, Blocks y) {
+Blocks c = allocate(scope, BlockPattern.union(0, x).under(mask));
+map(layout, c, formula, x, y);
+return c;
+}
+
+    /// The transpose of a matrix that one rank holds whole, as far as the mask lets it through. Neither values nor
+    /// index leave the device.
+public Blocks transposed(Scope scope, Blocks x, @Nullable Mask mask) {
+Shape shape = new Shape(x.shape().colSizes(), x.shape().rowSizes(), x.shape().type());
+int[] counts = kernels.countColumns(x);
+int[] starts = new int[counts.length + 1];
+Arrays.setAll(starts, row -> row == 0 ? 0 : starts[row - 1] + counts[row - 1]);
+try (Blocks turned = new Blocks(device, shape, 0, starts, 0)) {
+kernels.listColumns(x, turned);
+Blocks c = allocate(scope, BlockPattern.union(0, turned).under(mask));
+kernels.transpose(c, x);
+return c;
+}
+}
+
+    /// An index of the blocks of both, which stay where they are. In each row, those of `left` lie left of the
+    /// others.
+public Blocks sideBySide(Scope scope, Blocks left, Blocks right) {
+int[] starts = IntStream.rangeClosed(0, left.endRow()).map(row -> Blocks.checkCount((long) left.start(row) + right.start(row))).toArray();
+Blocks both = scope.own(new Blocks(device, left.shape(), 0, starts, left.elements() + right.elements()));
+kernels.joinRows(both, left, right);
+return both;
+}
+
     /// New blocks with the values of `x`.
     public Blocks copy(Scope scope, Blocks x) {
-        BlockPattern pattern = BlockPattern.union(0, x);
-        Blocks copy = allocate(scope, pattern, kernels.count(pattern));
+        Blocks copy = allocate(scope, BlockPattern.union(0, x));
         kernels.combine(copy, 1, x, 0, x);
         return copy;
     }
@@ -86,7 +134,7 @@ public record LocalAlgebra(Device device, BlockKernels kernels) {
             int size = layout.shape().rowSizes()[rows[place]];
             values.fill((byte) 0);
             for (long i = 0; i < size; i++) {
-                values.setAtIndex(JAVA_DOUBLE, i * size + i, 1);
+                values.setAtIndex(JAVA_DOUBLE, layout.type().parts() * (i * size + i), 1);
             }
         });
     }

@@ -1,8 +1,10 @@
 package dev.cannonade.sparse.block.kernel;
 
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.formats.LongIndex;
 import dev.cannonade.core.memory.Buffer;
+import dev.cannonade.sparse.block.storage.Shape;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.LongStream;
 
@@ -22,9 +24,9 @@ public final class Moves {
         COPY,
         /// It is transposed.
         TRANSPOSE,
-        /// It goes from column-major order to the device's.
+        /// It goes from the host's form to the device's; see [Shape].
         IMPORT,
-        /// It goes from the device's order to column-major.
+        /// It goes from the device's form to the host's.
         EXPORT
     }
 
@@ -39,9 +41,9 @@ public final class Moves {
     }
 
     /// Sends the list to the device, and carries it out.
-    public void run(Device device, Kind kind) {
+    public void run(Device device, Kind kind, ElementType type) {
         try (Buffer list = upload(device)) {
-            BlockKernels.of(device).move(kind, list.address(), (int) (list.bytes() / BYTES));
+            BlockKernels.of(device).move(kind, type, list.address(), (int) (list.bytes() / BYTES));
         }
     }
 }

@@ -18,7 +18,7 @@ public record Product(Blocks a, Blocks b, double alpha, double eps) {
     /// in each, and the cost follows the number of block products however large and sparse the matrices are.
     public int strips(int first, int end, long cacheBytes) {
         long blocks = (long) b.start(end) - b.start(first);
-        long bytes = (long) ((double) Double.BYTES * b.elements() * blocks / Math.max(1, b.count()));
+        long bytes = (long) ((double) b.bytes() * blocks / Math.max(1, b.count()));
         return (int) Math.max(1, Math.min(Math.ceilDiv(bytes, cacheBytes), blocks / Math.max(1, 2L * (end - first))));
     }
 

@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /// Column-major blocks in host memory, found by their global place.
-final class BlockTable implements AutoCloseable {
+final class BlockTable implements BlockRouting.Table, AutoCloseable {
     private static final long FIRST_CHUNK_BYTES = 4L << 10;
     private static final long LAST_CHUNK_BYTES = 32L << 20;
 
@@ -31,15 +31,15 @@ final class BlockTable implements AutoCloseable {
         return places.size();
     }
 
-    int blockRow(int number) {
+    @Override public int blockRow(int number) {
         return (int) (places.key(number) >> 32);
     }
 
-    int blockCol(int number) {
+    @Override public int blockCol(int number) {
         return (int) places.key(number);
     }
 
-    MemorySegment values(int number) {
+    @Override public MemorySegment values(int number) {
         return Host.segment(
                 addresses[number], (long) Double.BYTES * layout.blockLength(blockRow(number), blockCol(number)));
     }

@@ -1,6 +1,9 @@
 package dev.cannonade.sparse.block.operand;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+
 import dev.cannonade.core.device.Device;
+import dev.cannonade.core.formats.CheckpointRecord;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.memory.Buffer;
 import dev.cannonade.core.memory.Host;
@@ -18,19 +21,21 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /// A column-major copy of one rank's blocks in host memory, in the order of their index.
-public final class HostBlocks implements AutoCloseable {
+public final class HostBlocks implements BlockRouting.Table, AutoCloseable {
     private final Layout layout;
     private final Places places;
     private final int[] rowStart;
     private final long[] offsets;
-    private final HostTransfer transfer;
+    private final Device device;
+private final HostTransfer transfer;
     private final Buffer values;
 
     private HostBlocks(Device device, Layout layout, Places places) {
         this.layout = layout;
         this.places = places;
         rowStart = Places.starts(places.rows(), layout.shape().rows());
-        offsets = places.offsets(layout.shape());
+        this.device = device;
+offsets = LongStream.of(places.offsets(layout.shape())).map(layout.shape()::hostBytes).toArray();
         transfer = new HostTransfer(device, layout.shape(), places);
         values = device.hostMemory().allocate(offsets[places.count()]);
     }
@@ -55,13 +60,11 @@ public final class HostBlocks implements AutoCloseable {
         return places.count();
     }
 
-    /// The global block row of a block.
-    public int blockRow(int block) {
+    @Override public int blockRow(int block) {
         return layout.rows().global(places.rows()[block]);
     }
 
-    /// The global block column of a block.
-    public int blockCol(int block) {
+    @Override public int blockCol(int block) {
         return layout.cols().global(places.cols()[block]);
     }
 
@@ -74,31 +77,35 @@ public final class HostBlocks implements AutoCloseable {
                 : Math.max(-1, Arrays.binarySearch(places.cols(), rowStart[row], rowStart[row + 1], col));
     }
 
-    /// The values of a block.
-    public MemorySegment values(int block) {
+    @Override public MemorySegment values(int block) {
         return Host.segment(values.address() + offsets[block], offsets[block + 1] - offsets[block]);
     }
 
-    /// Appends the elements of a block that are not zero, at their global positions.
-    public void nonzeros(int block, Entries into) {
-        Blocking rows = layout.rows().blocking();
-        Blocking cols = layout.cols().blocking();
-        int firstRow = rows.offset(blockRow(block));
-        int firstCol = cols.offset(blockCol(block));
-        int height = rows.size(blockRow(block));
-        int width = cols.size(blockCol(block));
-        long address = values.address() + offsets[block];
-        for (int col = 0; col < width; col++) {
-            for (int row = 0; row < height; row++) {
-                double value = Host.getDouble(address, (long) col * height + row);
-                if (value != 0) {
-                    into.add(firstRow + row, firstCol + col, value, 0);
-                }
-            }
-        }
-    }
+    /// Makes a block's values from those of the block here.
+@FunctionalInterface public interface Conversion {
+        /// The double at `index` of the new block.
+double at(MemorySegment values, long index);
+}
 
-    /// A source of all elements that are not zero, which appends one block's at a time.
+    /// New blocks at the same places on the device, which may have another type.
+public Blocks upload(Layout target, Conversion conversion) {
+return new HostTransfer(device, target.shape(), places).create((block, staged) -> {
+MemorySegment old = values(block);
+for (long i = 0; i < staged.byteSize() / Double.BYTES; i++) { staged.setAtIndex(JAVA_DOUBLE, i, conversion.at(old, i)); }
+});
+}
+
+    /// Appends the elements of a block that are not zero, at their global positions, and any mirrors that they
+    /// stand for.
+private void nonzeros(int block, Entries into) {
+Blocking rows = layout.rows().blocking();
+Blocking cols = layout.cols().blocking();
+int row = blockRow(block);
+int col = blockCol(block);
+CheckpointRecord.tile(rows.offset(row), cols.offset(col), rows.size(row), cols.size(col), values(block).toArray(JAVA_DOUBLE)).appendTo(into, layout.type(), layout.symmetry(), false);
+}
+
+    /// A source of all elements that are not zero, mirrored ones included, which appends one block's at a time.
     public Predicate<Entries> nonzeros() {
         Iterator<Integer> remaining = IntStream.range(0, count()).iterator();
         return entries -> {
@@ -111,12 +118,15 @@ public final class HostBlocks implements AutoCloseable {
 
     /// The number of elements that are not zero.
     public long nonzeroCount() {
-        return LongStream.range(0, values.bytes() / Double.BYTES)
-                .filter(i -> Host.getDouble(values.address(), i) != 0)
-                .count();
-    }
+Entries entries = new Entries();
+return IntStream.range(0, count()).mapToLong(block -> {
+entries.clear();
+nonzeros(block, entries);
+return entries.size();
+}).sum();
+}
 
-    @Override
+@Override
     public void close() {
         values.close();
     }

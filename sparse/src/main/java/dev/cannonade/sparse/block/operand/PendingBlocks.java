@@ -3,9 +3,7 @@ package dev.cannonade.sparse.block.operand;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import dev.cannonade.comm.collective.Operation;
-import dev.cannonade.comm.routing.Router;
 import dev.cannonade.core.device.Device;
-import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.sparse.block.Blocking;
@@ -14,8 +12,6 @@ import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Layout;
 import dev.cannonade.sparse.block.storage.Places;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
-import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -54,26 +50,16 @@ public final class PendingBlocks implements AutoCloseable {
     }
 
     /// Adds to an element.
-    public void addElement(int row, int col, double value) {
+    public void addElement(int row, int col, double real, double imaginary) {
         Blocking rows = layout.rows().blocking();
         Blocking cols = layout.cols().blocking();
         int blockRow = rows.blockOf(row);
         int blockCol = cols.blockOf(col);
         long block = adds.open(blockRow, blockCol);
         long at = (long) (col - cols.offset(blockCol)) * rows.size(blockRow) + row - rows.offset(blockRow);
-        Host.setDouble(block, at, Host.getDouble(block, at) + value);
-    }
-
-    /// Adds the nonzeros of blocks that may be cut differently.
-    public void addAll(HostBlocks blocks) {
-        Entries entries = new Entries();
-        for (int block = 0; block < blocks.count(); block++) {
-            entries.clear();
-            blocks.nonzeros(block, entries);
-            for (int e = 0; e < entries.size(); e++) {
-                addElement(entries.row(e), entries.col(e), entries.real(e));
-            }
-        }
+        at *= layout.type().parts();
+Host.setDouble(block, at, Host.getDouble(block, at) + real);
+if (layout.type().isComplex()) { Host.setDouble(block, at + 1, Host.getDouble(block, at + 1) + imaginary); }
     }
 
     /// Sends the blocks to their owners, and moves this rank's to the device, into the operation's scope.
@@ -92,40 +78,11 @@ public final class PendingBlocks implements AutoCloseable {
         MemorySegment.copy(values, 0, Host.ALL, JAVA_DOUBLE, puts.open(blockRow, blockCol), values.length);
     }
 
-    private interface BlockSink {
-        void take(int blockRow, int blockCol, double[] values);
-    }
+    private void route(Operation operation, BlockTable table, BlockRouting.Sink sink) {
+BlockRouting.route(operation, layout, table, IntStream.range(0, table.count()).filter(number -> !isMine(table, number)).iterator(), (row, col) -> IntStream.of(layout.owner(row, col)), sink);
+}
 
-    private void route(Operation operation, BlockTable table, BlockSink sink) {
-        Iterator<Integer> foreign = IntStream.range(0, table.count())
-                .filter(number -> !isMine(table, number))
-                .iterator();
-        Router.route(
-                operation,
-                outbox -> {
-                    while (foreign.hasNext() && !outbox.isFull()) {
-                        int number = foreign.next();
-                        int row = table.blockRow(number);
-                        int col = table.blockCol(number);
-                        ByteBuffer values = table.values(number).asByteBuffer();
-                        outbox.to(layout.owner(row, col), 8 + values.remaining())
-                                .putInt(row)
-                                .putInt(col)
-                                .put(values);
-                    }
-                    return foreign.hasNext();
-                },
-                (_, in) -> {
-                    int row = in.getInt();
-                    int col = in.getInt();
-                    double[] values = new double[layout.blockLength(row, col)];
-                    in.asDoubleBuffer().get(values);
-                    in.position(in.position() + Double.BYTES * values.length);
-                    sink.take(row, col, values);
-                });
-    }
-
-    private boolean isMine(BlockTable table, int number) {
+private boolean isMine(BlockTable table, int number) {
         return layout.owner(table.blockRow(number), table.blockCol(number)) == layout.rank();
     }
 

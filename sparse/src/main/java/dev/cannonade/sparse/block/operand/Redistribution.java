@@ -33,12 +33,12 @@ final class Redistribution {
 
     private final long[] addresses;
 
-    /// The stored blocks by their new owner, and where each owner's run starts.
+    /// The stored blocks by their new owner, and where each owner's run starts. Those that are left out come last.
     private final int[] byOwner;
 
     private final int[] ownerStarts;
 
-    Redistribution(RankContext context, Operation operation, Operand source, Layout target) {
+    Redistribution(RankContext context, Operation operation, Operand source, Layout target, boolean withoutDiagonal) {
         this.context = context;
         this.operation = operation;
         this.source = source;
@@ -49,10 +49,10 @@ final class Redistribution {
         addresses = source.blocks().addresses();
         int[] blocks = IntStream.range(0, stored.count()).toArray();
         int[] owners = IntStream.of(blocks)
-                .map(block -> target.owner(newRow(block), newCol(block)))
+                .map(block -> withoutDiagonal && oldRow(block) == oldCol(block) ? context.size() : target.owner(newRow(block), newCol(block)))
                 .toArray();
-        byOwner = Places.sortedBy(owners, context.size(), blocks);
-        ownerStarts = Places.starts(owners, context.size());
+        byOwner = Places.sortedBy(owners, context.size() + 1, blocks);
+        ownerStarts = Places.starts(owners, context.size() + 1);
     }
 
     private int newRow(int block) {
@@ -135,7 +135,7 @@ final class Redistribution {
             addMove(moves, block, to);
             to += bytes(block);
         }
-        moves.run(device, kind);
+        moves.run(device, kind, target.type());
         return message;
     }
 
@@ -160,8 +160,8 @@ final class Redistribution {
                 }
             }
         }
-        own.run(device, kind);
-        others.run(device, Moves.Kind.COPY);
+        own.run(device, kind, target.type());
+        others.run(device, Moves.Kind.COPY, target.type());
         return result;
     }
 

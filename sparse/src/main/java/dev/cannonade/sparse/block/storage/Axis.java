@@ -53,4 +53,13 @@ public final class Axis {
     public int local(int global) {
         return locals[global];
     }
+
+    /// How many local blocks come before a block, which may lie past the end.
+public int localsBefore(int global) {
+int found = Arrays.binarySearch(globals, global);
+return found < 0 ? ~found : found;
+}
+
+    /// The first element of each local block, in the whole dimension.
+public int[] offsets() { return IntStream.of(globals).map(blocking::offset).toArray(); }
 }

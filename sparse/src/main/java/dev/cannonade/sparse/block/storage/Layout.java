@@ -1,32 +1,45 @@
 package dev.cannonade.sparse.block.storage;
 
 import dev.cannonade.comm.ProcessGrid;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.Symmetry;
+import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.sparse.block.Blocking;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.IntStream;
 
-/// The blockings and the distribution of a matrix, as the rank `rank` sees them.
-public record Layout(ProcessGrid grid, int rank, Axis rows, Axis cols) {
-    /// The layout for these maps from blocks to process rows and columns.
-    public static Layout of(
-            ProcessGrid grid, int rank, Blocking rows, int[] processRows, Blocking cols, int[] processCols) {
-        return new Layout(
-                grid,
-                rank,
-                new Axis(rows, processRows, grid.rowOf(rank)),
-                new Axis(cols, processCols, grid.colOf(rank)));
-    }
+/// The blockings, distribution, type and symmetry of a matrix, as the rank `rank` sees them.
+public record Layout(ProcessGrid grid, int rank, Axis rows, Axis cols, ElementType type, Symmetry symmetry) {
+    /// A real matrix has only the real kinds of symmetry.
+public Layout {
+if (!type.isComplex() && symmetry != Symmetry.GENERAL) { symmetry = symmetry.realSign() > 0 ? Symmetry.SYMMETRIC : Symmetry.ANTISYMMETRIC; }
+}
 
-    /// The same rows, with other columns.
-    public Layout withCols(Blocking blocking, int[] processCols) {
-        return new Layout(grid, rank, rows, new Axis(blocking, processCols, grid.colOf(rank)));
-    }
+    /// The layout of a general matrix of doubles, for these maps from blocks to process rows and columns.
+public static Layout of(ProcessGrid grid, int rank, Blocking rows, int[] processRows, Blocking cols, int[] processCols) {
+return new Layout(grid, rank, new Axis(rows, processRows, grid.rowOf(rank)), new Axis(cols, processCols, grid.colOf(rank)), ElementType.DOUBLE, Symmetry.GENERAL);
+}
 
-    /// The same columns, with other rows.
-    public Layout withRows(Blocking blocking, int[] processRows) {
-        return new Layout(grid, rank, new Axis(blocking, processRows, grid.rowOf(rank)), cols);
-    }
+    /// The same, for other blocks that are dealt evenly.
+public Layout balanced(Blocking down, Blocking across) {
+return of(grid, rank, down, Slices.of(grid, down).processRows(), across, Slices.of(grid, across).processCols()).with(type).with(symmetry);
+}
+
+    /// The same, for another type.
+public Layout with(ElementType other) { return new Layout(grid, rank, rows, cols, other, symmetry); }
+
+    /// The same, for another symmetry.
+public Layout with(Symmetry other) { return new Layout(grid, rank, rows, cols, type, other); }
+
+    /// A general matrix of the same rows, with other columns.
+public Layout withCols(Blocking blocking, int[] processCols) { return new Layout(grid, rank, rows, new Axis(blocking, processCols, grid.colOf(rank)), type, Symmetry.GENERAL); }
+
+    /// A general matrix of the same columns, with other rows.
+public Layout withRows(Blocking blocking, int[] processRows) { return new Layout(grid, rank, new Axis(blocking, processRows, grid.rowOf(rank)), cols, type, Symmetry.GENERAL); }
+
+    /// Whether both triangles are stored.
+public boolean isGeneral() { return symmetry == Symmetry.GENERAL; }
 
     /// Whether every block has the same owner in both. The blockings are taken to be equal.
     public boolean placesLike(Layout other) {
@@ -40,27 +53,26 @@ public record Layout(ProcessGrid grid, int rank, Axis rows, Axis cols) {
         return rows.owners()[blockRow] * grid.cols() + cols.owners()[blockCol];
     }
 
-    /// The number of values in a block.
+    /// The number of doubles in a block on the host.
     public int blockLength(int blockRow, int blockCol) {
-        return rows.blocking().size(blockRow) * cols.blocking().size(blockCol);
+        return type.parts() * rows.blocking().size(blockRow) * cols.blocking().size(blockCol);
     }
 
     /// Checks the length of an array that a user gives for a block.
     public void requireBlockLength(int blockRow, int blockCol, int length) {
         if (length != blockLength(blockRow, blockCol)) {
-            throw new IllegalArgumentException("block (%d,%d) is %d x %d, but %d values were given"
+            throw new IllegalArgumentException("block (%d,%d) is %d x %d, but %d values were given%s"
                     .formatted(
                             blockRow,
                             blockCol,
                             rows.blocking().size(blockRow),
-                            cols.blocking().size(blockCol),
-                            length));
+                            cols.blocking().size(blockCol), length, type.isComplex() ? "; a complex element takes two" : ""));
         }
     }
 
     /// The sizes of the local block rows and columns.
     public Shape shape() {
-        return new Shape(rows.sizes(), cols.sizes());
+        return new Shape(rows.sizes(), cols.sizes(), type);
     }
 
     /// For each local block row of a square matrix, the local column of its diagonal block, or -1.
@@ -74,6 +86,6 @@ public record Layout(ProcessGrid grid, int rank, Axis rows, Axis cols) {
     public String signature() {
         int hash = Objects.hash(
                 rows.blocking(), cols.blocking(), Arrays.hashCode(rows.owners()), Arrays.hashCode(cols.owners()));
-        return "%s by %s on a %s grid, fingerprint %08x".formatted(rows.blocking(), cols.blocking(), grid, hash);
+        return "%s %s, %s by %s on a %s grid, fingerprint %08x".formatted(Spelling.choice(symmetry), Spelling.choice(type), rows.blocking(), cols.blocking(), grid, hash);
     }
 }

@@ -3,13 +3,21 @@ package dev.cannonade.sparse.csr.rows;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
+import dev.cannonade.comm.routing.DistributedCheckpoint;
+import dev.cannonade.comm.routing.DistributedFile;
 import dev.cannonade.comm.routing.EntryRouting;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.formats.Checkpoint;
+import dev.cannonade.core.formats.CheckpointRecord;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.dense.storage.Span;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -109,4 +117,17 @@ public record RowShare(Split rowSplit, Split colSplit, int rank, Rows rows) {
                 .forEach(row -> all.getLast().add(row, row, weight, 0));
         return new RowShare(rowSplit, colSplit, rank, Rows.of(all, firstRow(), rows.count()));
     }
+
+    /// Writes a checkpoint or a text file, as its name says. Collective.
+public void write(Operation operation, Path file, ElementType type, long[] nodeIds) {
+if (!Checkpoint.isNamed(file)) {
+DistributedFile.write(operation, file, new EntryReader.Header(rowSplit.length(), colSplit.length(), false), rows.values().length, entries(false));
+return;
+}
+int[] starts = rows.starts();
+Iterator<int[]> runs = IntStream.range(0, rows.count()).boxed()
+.flatMap(row -> Span.cover(rows.length(row), EntryReader.BATCH_ENTRIES).stream().map(run -> new int[] {row, starts[row] + run.start(), starts[row] + run.end()})).iterator();
+DistributedCheckpoint.write(operation, file, Checkpoint.Contents.of(Checkpoint.Kind.CSR, type, rowSplit.length(), colSplit.length(), nodeIds), runs,
+run -> CheckpointRecord.row(firstRow() + run[0], Arrays.copyOfRange(rows.columns(), run[1], run[2]), Arrays.copyOfRange(rows.values(), run[1], run[2])));
+}
 }

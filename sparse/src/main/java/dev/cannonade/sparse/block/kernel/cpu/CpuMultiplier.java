@@ -1,5 +1,6 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.device.cpu.CpuDevice;
 import dev.cannonade.core.memory.Host;
@@ -18,6 +19,9 @@ import java.util.stream.LongStream;
 /// A strip of B is packed, transposed and scaled by alpha, and stays in the last-level cache while the threads
 /// share out the rows of A. For its row, a thread lists the (A, B) pairs of each C block in the strip, then runs
 /// through each list with the block in registers. The row of A stays in the core's own cache meanwhile.
+///
+/// The two planes of a complex block lie like the columns of one real block that is twice as wide. So the real
+/// tiles compute `[Cr Ci] += [Ar Ai] [Br Bi; -Bi Br]`, with B packed in that form.
 final class CpuMultiplier implements Multiplier {
     /// About what a core of a server has of the last-level cache.
     private static final long STRIP_BYTES_PER_THREAD = 3L << 19;
@@ -31,7 +35,8 @@ final class CpuMultiplier implements Multiplier {
     private final Blocks a;
     private final Blocks b;
     private final List<List<Strips>> slices = new ArrayList<>();
-    private final Scope workspace;
+    private final ElementType type;
+private final Scope workspace;
     private final long packedOffsets;
     private final long packed;
 
@@ -51,9 +56,10 @@ final class CpuMultiplier implements Multiplier {
         workers = device.workers();
         a = product.a();
         b = product.b();
+type = b.shape().type();
         stripStart = new int[b.shape().rows()];
         stripEnd = new int[b.shape().rows()];
-        long stripBytes = Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count()));
+        long stripBytes = Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
         try (Scope scope = new Scope()) {
             LongUnaryOperator reserve =
                     bytes -> scope.own(device.memory().allocate(bytes)).address();
@@ -137,15 +143,23 @@ final class CpuMultiplier implements Multiplier {
         for (int col; block < b.end(k) && (col = Host.getInt(b.colArray(), block)) < endCol; block++) {
             long from = bBase + Host.getLong(b.addressArray(), block);
             long to = packed + Host.getLong(packedOffsets, block);
-            Elements.transpose(
-                    to,
-                    product.alpha(),
-                    from,
-                    b.shape().rowSizes()[k],
-                    b.shape().colSizes()[col]);
+            packBlock(to, from, b.shape().rowSizes()[k], b.shape().colSizes()[col]);
         }
         stripEnd[k] = block;
     }
+
+    private void packBlock(long to, long from, int rows, int cols) {
+boolean single = type.isSingle();
+double alpha = product.alpha();
+Elements.transpose(single, to, type.parts() * cols, alpha, from, rows, cols);
+if (type.isComplex()) {
+long plane = Elements.bytes(single, (long) rows * cols);
+long right = Elements.bytes(single, cols);
+Elements.transpose(single, to + right, 2 * cols, alpha, from + plane, rows, cols);
+Elements.transpose(single, to + 2 * plane, 2 * cols, -alpha, from + plane, rows, cols);
+Elements.transpose(single, to + 2 * plane + right, 2 * cols, alpha, from, rows, cols);
+}
+}
 
     /// Empties the lists of the blocks of C before the column `endCol`, and returns the number of the next block.
     private static int clearHeads(long heads, Blocks c, int block, int end, int endCol) {
@@ -173,7 +187,7 @@ final class CpuMultiplier implements Multiplier {
 
     private long push(long heads, long pair, int k, long aStart, double aNorm, double threshold) {
         long cols = b.colArray();
-        int depth = b.shape().rowSizes()[k];
+        int depth = type.parts() * b.shape().rowSizes()[k];
         long norms = threshold > 0 ? b.normArray() : 0;
         for (int block = stripStart[k], end = stripEnd[k]; block < end; block++) {
             if (norms != 0 && aNorm * Host.getDouble(norms, block) < threshold) {
@@ -196,7 +210,7 @@ final class CpuMultiplier implements Multiplier {
             int col = Host.getInt(cols, block);
             long head = Host.getLong(heads, col);
             if (head != 0) {
-                tiling.of(height, widths[col]).multiply(head, Host.getLong(addresses, block), fresh);
+                tiling.of(height, type.parts() * widths[col]).multiply(head, Host.getLong(addresses, block), fresh);
             } else if (fresh) {
                 Host.zero(Host.getLong(addresses, block), c.shape().bytes(row, col));
             }

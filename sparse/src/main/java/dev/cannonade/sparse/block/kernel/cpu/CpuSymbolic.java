@@ -3,10 +3,12 @@ package dev.cannonade.sparse.block.kernel.cpu;
 import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.sparse.block.kernel.BlockPattern;
+import dev.cannonade.sparse.block.kernel.Mask;
 import dev.cannonade.sparse.block.kernel.Product;
 import dev.cannonade.sparse.block.kernel.RowCounts;
 import dev.cannonade.sparse.block.storage.Blocks;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// The symbolic step: Gustavson's walk through the indices, one block row at a time.
@@ -54,7 +56,7 @@ final class CpuSymbolic {
                 int col = full ? i : found.cols[i];
                 Host.setInt(cols, block, col);
                 Host.setLong(addresses, block, address);
-                address += (long) Double.BYTES * rowSizes[row] * colSizes[col];
+                address += pattern.shape().bytes(row, col);
             }
         });
     }
@@ -80,7 +82,8 @@ final class CpuSymbolic {
 
     /// Finds the columns of a row. Returns the sum of `k n` over its block products.
     private long mark(int row, Columns found) {
-        for (Blocks seed : pattern.seeds()) {
+        found.restrict(row);
+for (Blocks seed : pattern.seeds()) {
             found.addAll(
                     seed.colArray(),
                     seed.start(row),
@@ -113,11 +116,30 @@ final class CpuSymbolic {
         private final int[] cols;
         private int count;
 
-        Columns(int all) {
+        /// What the mask lets into the row in hand: a range, and in it the columns that `allowedIn` gives this row.
+private int firstCol;
+
+private int endCol = Integer.MAX_VALUE;
+private int row;
+private int @Nullable [] allowedIn;
+
+Columns(int all) {
             absent = new byte[all];
             Arrays.fill(absent, (byte) 1);
             cols = new int[all + 1];
         }
+
+        void restrict(int next) {
+Mask mask = pattern.mask();
+if (mask == null) { return; }
+row = next;
+firstCol = mask.firstCols()[row];
+endCol = mask.endCols()[row];
+if (mask.within() != null) {
+allowedIn = allowedIn == null ? IntStream.range(0, absent.length).map(_ -> -1).toArray() : allowedIn;
+for (RowCursor block = new RowCursor(mask.within(), row); block.next(); ) { allowedIn[block.col()] = row; }
+}
+}
 
         /// Adds the columns of the blocks `first` to `end - 1`, and returns the sum of their widths. With `norms`,
         /// it skips a block whose norm times `factor` is under `threshold`.
@@ -128,8 +150,9 @@ final class CpuSymbolic {
                 if (norms != 0 && factor * Host.getDouble(norms, block) < threshold) {
                     continue;
                 }
-                // No branch on membership: it cannot be predicted.
                 int col = Host.getInt(colArray, block);
+if (col < firstCol || col >= endCol || (allowedIn != null && allowedIn[col] != row)) { continue; }
+                // No branch on membership: it cannot be predicted.
                 cols[size] = col;
                 size += absent[col];
                 absent[col] = 0;

@@ -37,7 +37,7 @@ final class Strips {
             for (int block = b.start(k); block < b.end(k); block++) {
                 int col = Host.getInt(cols, block);
                 Host.setLong(packedOffsets, block, columnBytes[col]);
-                columnBytes[col] += shape.bytes(k, col);
+                columnBytes[col] += shape.type().parts() * shape.bytes(k, col);
                 columnBlocks[col]++;
             }
         }

@@ -7,7 +7,6 @@ import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Label;
 import java.lang.classfile.TypeKind;
 import java.lang.invoke.MethodHandles;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
@@ -28,7 +27,7 @@ import java.util.stream.Stream;
 /// store(sum[v][j], out + j * aStep + offset(v));
 /// ```
 final class TileCompiler {
-    private static final Map<List<Integer>, TileKernel> KERNELS = new ConcurrentHashMap<>();
+    private static final Map<Form, TileKernel> KERNELS = new ConcurrentHashMap<>();
 
     /// Bounds the offset of the last vector, so that the JIT can drop its bounds check.
     private static final long OFFSET_MASK = 0xfff;
@@ -55,27 +54,21 @@ final class TileCompiler {
     private final int vectors;
     private final int[][] sums;
 
-    private TileCompiler(CodeBuilder code, int length, int vectors, int width) {
-        this.code = code;
-        this.vectors = vectors;
-        lanes = new LaneCode(code, length, false);
-        sums = Stream.generate(this::newColumn).limit(width).toArray(int[][]::new);
-    }
+    /// A tile of `vectors` vectors of `length` numbers down, and `width` columns across.
+record Form(int length, int vectors, int width, boolean single) {}
 
-    /// The kernel for `vectors` vectors of `length` doubles down, and `width` columns across.
-    static TileKernel kernel(int length, int vectors, int width) {
-        return KERNELS.computeIfAbsent(List.of(length, vectors, width), _ -> define(length, vectors, width));
-    }
+private TileCompiler(CodeBuilder code, Form form) {
+this.code = code;
+vectors = form.vectors();
+lanes = new LaneCode(code, form.length(), form.single());
+sums = Stream.generate(this::newColumn).limit(form.width()).toArray(int[][]::new);
+}
 
-    private static TileKernel define(int length, int vectors, int width) {
-        return Kernels.define(
-                MethodHandles.lookup(),
-                TileKernel.class,
-                "Tile" + length + "x" + vectors + "x" + width,
-                code -> new TileCompiler(code, length, vectors, width).write());
-    }
+static TileKernel kernel(Form form) {
+return KERNELS.computeIfAbsent(form, _ -> Kernels.define(MethodHandles.lookup(), TileKernel.class, "Tile" + form.length() + "x" + form.vectors() + "x" + form.width(), code -> new TileCompiler(code, form).write()));
+}
 
-    private int[] newColumn() {
+private int[] newColumn() {
         return IntStream.generate(lanes::newSlot).limit(vectors).toArray();
     }
 
@@ -125,7 +118,7 @@ final class TileCompiler {
         loadColumn(left, a);
         lanes.mask(b);
         for (int j = 0; j < sums.length; j++) {
-            long offset = (long) Double.BYTES * j;
+            long offset = (long) lanes.elementBytes() * j;
             if (j > 0 && j % spareRegisters == 0) {
                 // No block lies at so low an address. But the branch ends a basic block, and so keeps the JIT from
                 // loading more elements of B ahead than there are registers for, and spilling sums.

@@ -13,7 +13,8 @@ final class TiledBlock {
     /// The old values of a tile that has none.
     private static final long ZEROS = Arena.global().allocate(512, 64).address();
 
-    private final long aStep;
+    private final long size;
+private final long aStep;
     private final long bStep;
     private final long chunkDepth;
     private final Tile[] tiles;
@@ -21,9 +22,10 @@ final class TiledBlock {
     /// A register tile: where it starts in the block, and where its last vector starts in it, in elements.
     record Tile(TileKernel kernel, int row, int col, int last) {}
 
-    TiledBlock(int rows, int cols, List<Tile> tiles) {
-        aStep = (long) Double.BYTES * rows;
-        bStep = (long) Double.BYTES * cols;
+    TiledBlock(int rows, int cols, List<Tile> tiles, boolean single) {
+size = Elements.bytes(single, 1);
+aStep = size * rows;
+bStep = size * cols;
         chunkDepth = CHUNK_BYTES / (aStep + bStep);
         this.tiles = tiles.toArray(Tile[]::new);
     }
@@ -33,10 +35,10 @@ final class TiledBlock {
         do {
             long stop = tiles.length == 1 ? 0 : chunkEnd(pair);
             for (Tile tile : tiles) {
-                long aShift = (long) Double.BYTES * tile.row();
+                long aShift = size * tile.row();
                 long out = c + aShift + tile.col() * aStep;
-                long bShift = (long) Double.BYTES * tile.col();
-                long last = (long) Double.BYTES * tile.last();
+                long bShift = size * tile.col();
+                long last = size * tile.last();
                 tile.kernel()
                         .run(
                                 pair,

@@ -24,10 +24,12 @@ final class Tiling {
 
     private final int lanes;
     private final int registers;
+private final boolean single;
     private final @Nullable TiledBlock[] table = new TiledBlock[TABLED * TABLED];
     private final Map<Long, TiledBlock> large = new ConcurrentHashMap<>();
 
-    Tiling(int lanes, int registers) {
+    Tiling(int lanes, int registers, boolean single) {
+this.single = single;
         this.lanes = lanes;
         this.registers = registers;
     }
@@ -54,12 +56,12 @@ final class Tiling {
             int col = 0;
             for (int width : evenParts(cols, Math.ceilDiv(cols, widest(vectors)))) {
                 int last = Math.min((vectors - 1) * length, rows - row - length);
-                tiles.add(new TiledBlock.Tile(TileCompiler.kernel(length, vectors, width), row, col, last));
+                tiles.add(new TiledBlock.Tile(TileCompiler.kernel(new TileCompiler.Form(length, vectors, width, single)), row, col, last));
                 col += width;
             }
             row += vectors * length;
         }
-        return new TiledBlock(rows, cols, tiles);
+        return new TiledBlock(rows, cols, tiles, single);
     }
 
     /// The vectors in each row of tiles. Only a lone vector stands alone, so an overlap stays inside one tile.

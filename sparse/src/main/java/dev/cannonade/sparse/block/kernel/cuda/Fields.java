@@ -1,6 +1,8 @@
 package dev.cannonade.sparse.block.kernel.cuda;
 
+import dev.cannonade.core.Complex;
 import dev.cannonade.sparse.block.storage.Blocks;
+import java.util.List;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,11 @@ final class Fields {
     Fields addReal(double number) {
         return add(Double.doubleToRawLongBits(number));
     }
+
+    Fields add(Complex number) { return addReal(number.real()).addReal(number.imaginary()); }
+
+    /// The place of a constant in its enum, which the kernel repeats.
+Fields add(Enum<?> constant) { return add(List.of(constant.getDeclaringClass().getEnumConstants()).indexOf(constant)); }
 
     /// A `Matrix` of `blocks.cuh`. Null gives one whose `rowStart` is null.
     Fields add(@Nullable Blocks blocks) {

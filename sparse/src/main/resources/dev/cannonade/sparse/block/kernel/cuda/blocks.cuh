@@ -2,9 +2,12 @@
 //
 // A block is cut into strips of 4 columns, the last one narrower. The strips follow each other, and each is stored
 // row by row. Nothing is padded. A tensor-core fragment, 8 x 4 of A or 4 x 8 of B, is then one or two contiguous
-// runs, so the same stored block serves as A, B and C with no repacking.
+// runs, so the same stored block serves as A, B and C with no repacking. A complex block is two such planes.
+//
+// Macros: REAL is float or double, and PLANES is 1, or 2 for complex numbers. Arithmetic is always in double.
 
 typedef long long i64;
+typedef REAL real;
 
 #define THREADS 256
 #define ALL_LANES 0xffffffffu
@@ -39,8 +42,8 @@ __device__ __forceinline__ int lowerBound(const int* __restrict__ sorted, int lo
 }
 
 // The values of a block, or null if it is absent.
-__device__ __forceinline__ double* findBlock(const Matrix& m, int row, int col) {
+__device__ __forceinline__ real* findBlock(const Matrix& m, int row, int col) {
   int end = m.rowStart[row + 1];
   int block = lowerBound(m.col, m.rowStart[row], end, col);
-  return block < end && m.col[block] == col ? (double*)m.address[block] : nullptr;
+  return block < end && m.col[block] == col ? (real*)m.address[block] : nullptr;
 }

@@ -49,10 +49,10 @@ extern "C" __global__ void combine(Combine p) {
   i64 block = warpNumber();
   if (block >= p.c.rowStart[p.c.endRow]) return;
   int row = rowOf(p.c, block);
-  int length = lengthOf(p.c, row, block);
-  double* c = (double*)p.c.address[block];
-  const double* x = p.alpha == 0 ? nullptr : findBlock(p.x, row, p.c.col[block]);
-  const double* y = p.beta == 0 ? nullptr : findBlock(p.y, row, p.c.col[block]);
+  int length = PLANES * lengthOf(p.c, row, block);
+  real* c = (real*)p.c.address[block];
+  const real* x = p.alpha == 0 ? nullptr : findBlock(p.x, row, p.c.col[block]);
+  const real* y = p.beta == 0 ? nullptr : findBlock(p.y, row, p.c.col[block]);
   if (x == c && p.alpha == 1 && !y) return;
   // c may be x or y, so the loads of four steps are spelled out ahead of their stores.
   for (int first = LANE; first < length; first += 4 * 32) {
@@ -79,112 +79,245 @@ struct Norms {
 extern "C" __global__ void block_norms(Norms p) {
   i64 block = warpNumber();
   if (block >= p.x.rowStart[p.x.endRow]) return;
-  int length = lengthOf(p.x, rowOf(p.x, block), block);
-  const double* x = (const double*)p.x.address[block];
+  int length = PLANES * lengthOf(p.x, rowOf(p.x, block), block);
+  const real* x = (const real*)p.x.address[block];
   double sum = 0;
 #pragma unroll 4
-  for (int i = LANE; i < length; i += 32) sum += x[i] * x[i];
+  for (int i = LANE; i < length; i += 32) sum += (double)x[i] * x[i];
   sum = acrossWarp(sum, Sum());
   if (LANE == 0) p.norms[block] = sqrt(sum);
 }
 
-struct ByBlockRow {
+struct Complex {
+  double re, im;
+
+  __device__ Complex times(Complex z) const { return {PLANES == 2 ? re * z.re - im * z.im : re * z.re, re * z.im + im * z.re}; }
+
+  // A factor of 0 gives 0 even for NaN.
+  __device__ Complex scaled(Complex z) const {
+    return z.im != 0 ? times(z) : z.re != 0 ? Complex{re * z.re, im * z.re} : Complex{};
+  }
+
+  __device__ double size() const { return PLANES == 2 ? hypot(re, im) : fabs(re); }
+};
+
+// An absent block gives 0.
+__device__ Complex load(const real* block, int length, int at) {
+  return block ? Complex{block[at], PLANES == 2 ? block[length + at] : 0} : Complex{};
+}
+
+enum { SUM, PRODUCT, LINES, WINDOW, DIAGONAL, UPPER, CONSTANT, SIGNS };
+
+struct Map {
+  Matrix c, x, y;
+  i64 kind;
+  Complex alpha, beta;
+  i64 firstRow, endRow, firstCol, endCol;
+  const int *rowOffset, *colOffset;
+  const Complex *rowValue, *colValue;
+
+  __device__ Complex evaluate(Complex x, Complex y, int i, int j) const {
+    switch (kind) {
+      case SUM: return {x.scaled(alpha).re + y.scaled(beta).re, x.scaled(alpha).im + y.scaled(beta).im};
+      case PRODUCT: return x.times(y);
+      case LINES: return x.times(rowValue[i]).times(colValue[j]);
+      case WINDOW: return x.scaled(i >= firstRow && i < endRow && j >= firstCol && j < endCol ? alpha : beta);
+      case DIAGONAL: return i == j ? rowValue[i] : x;
+      case UPPER: return i <= j ? x : Complex{};
+      case CONSTANT: return alpha;
+      default: return {x.re * alpha.re, x.im * alpha.im};
+    }
+  }
+};
+
+// One warp for each block of c.
+extern "C" __global__ void map(const __grid_constant__ Map p) {
+  i64 block = warpNumber();
+  if (block >= p.c.rowStart[p.c.endRow]) return;
+  int row = rowOf(p.c, block), col = p.c.col[block];
+  int rows = p.c.rowSize[row], cols = p.c.colSize[col], length = rows * cols;
+  real* c = (real*)p.c.address[block];
+  const real *x = findBlock(p.x, row, col), *y = findBlock(p.y, row, col);
+  for (int n = LANE; n < length; n += 32) {
+    int i = n % rows, j = n / rows, at = element(i, j, rows, cols);
+    Complex z = p.evaluate(load(x, length, at), load(y, length, at), p.rowOffset[row] + i, p.colOffset[col] + j);
+    c[at] = z.re;
+    if (PLANES == 2) c[length + at] = z.im;
+  }
+}
+
+struct Dots {
   Matrix x, y;
+  i64 xPlane, yPlane;
+  const int* diagonalColumn;
+  i64 weight;
   double* out;
 };
 
 // One thread block for each block row.
-extern "C" __global__ void row_dots(ByBlockRow p) {
+extern "C" __global__ void row_dots(Dots p) {
   int row = blockIdx.x;
   double sum = 0;
   for (int block = p.x.rowStart[row] + threadIdx.x / 32; block < p.x.rowStart[row + 1]; block += WARPS) {
-    const double* x = (const double*)p.x.address[block];
-    const double* y = p.x.col == p.y.col ? x : findBlock(p.y, row, p.x.col[block]);
+    const real* x = (const real*)p.x.address[block];
+    const real* y = p.x.col == p.y.col ? x : findBlock(p.y, row, p.x.col[block]);
     int length = y ? lengthOf(p.x, row, block) : 0;
+    double part = 0;
 #pragma unroll 4
-    for (int i = LANE; i < length; i += 32) sum += x[i] * y[i];
+    for (int i = LANE; i < length; i += 32) part += (double)x[p.xPlane * length + i] * y[p.yPlane * length + i];
+    sum += (p.x.col[block] == p.diagonalColumn[row] ? 1 : p.weight) * part;
   }
   sum = acrossThreadBlock(sum, Sum());
   if (threadIdx.x == 0) p.out[row] = sum;
 }
 
+struct Maxima {
+  Matrix x;
+  double* out;
+};
+
 // One thread block for each block row.
-extern "C" __global__ void row_maxima(ByBlockRow p) {
+extern "C" __global__ void row_maxima(Maxima p) {
   int row = blockIdx.x;
   double largest = 0;
   for (int block = p.x.rowStart[row] + threadIdx.x / 32; block < p.x.rowStart[row + 1]; block += WARPS) {
-    const double* x = (const double*)p.x.address[block];
+    const real* x = (const real*)p.x.address[block];
     int length = lengthOf(p.x, row, block);
-    for (int i = LANE; i < length; i += 32) largest = Largest()(largest, fabs(x[i]));
+    for (int i = LANE; i < length; i += 32) largest = Largest()(largest, load(x, length, i).size());
   }
   largest = acrossThreadBlock(largest, Largest());
   if (threadIdx.x == 0) p.out[row] = largest;
 }
 
-struct ByElementRow {
+enum { ABSOLUTE, SQUARES, TIMES, ON_DIAGONAL };
+
+struct RowSums {
   Matrix x;
-  const int* rowOffset;
-  const int* diagonalColumn;
-  double* out;
+  i64 kind;
+  const int *localOffset, *rowOffset, *colOffset;
+  const Complex* vector;
+  Complex* out;
 };
 
-// One thread block for each block row, and in it one warp for each element row.
-extern "C" __global__ void absolute_row_sums(ByElementRow p) {
-  int row = blockIdx.x;
-  int rows = p.x.rowSize[row];
-  for (int i = threadIdx.x / 32; i < rows; i += WARPS) {
-    double sum = 0;
-    for (int block = p.x.rowStart[row] + LANE; block < p.x.rowStart[row + 1]; block += 32) {
-      const double* x = (const double*)p.x.address[block];
-      int cols = p.x.colSize[p.x.col[block]];
-      for (int j = 0; j < cols; j++) sum += fabs(x[element(i, j, rows, cols)]);
+// One thread block for each block row. Its warps share out the blocks, and a warp reads 8 x 4 elements at a time.
+extern "C" __global__ void row_sums(RowSums p) {
+  __shared__ Complex byWarp[WARPS][8];
+  int row = blockIdx.x, rows = p.x.rowSize[row], warp = threadIdx.x / 32;
+  for (int top = 0; top < rows; top += 8) {
+    int i = top + LANE / 4;
+    Complex sum = {};
+    for (int block = p.x.rowStart[row] + warp; i < rows && block < p.x.rowStart[row + 1]; block += WARPS) {
+      const real* x = (const real*)p.x.address[block];
+      int cols = p.x.colSize[p.x.col[block]], left = p.colOffset[p.x.col[block]];
+      if (p.kind == ON_DIAGONAL && left != p.rowOffset[row]) continue;
+#pragma unroll 4
+      for (int j = LANE % 4; j < cols; j += 4) {
+        Complex z = load(x, rows * cols, element(i, j, rows, cols));
+        if (p.kind == TIMES) z = z.times(p.vector[left + j]);
+        else if (p.kind == ON_DIAGONAL) z = i == j ? z : Complex{};
+        else z = {p.kind == ABSOLUTE ? z.size() : z.re * z.re + z.im * z.im, 0};
+        sum.re += z.re, sum.im += z.im;
+      }
     }
-    sum = acrossWarp(sum, Sum());
-    if (LANE == 0) p.out[p.rowOffset[row] + i] = sum;
+    for (int gap = 1; gap < 4; gap *= 2) {
+      sum.re += __shfl_xor_sync(ALL_LANES, sum.re, gap), sum.im += __shfl_xor_sync(ALL_LANES, sum.im, gap);
+    }
+    __syncthreads();
+    if (LANE % 4 == 0) byWarp[warp][LANE / 4] = sum;
+    __syncthreads();
+    if (warp == 0 && LANE % 4 == 0 && i < rows) {
+      for (int other = 1; other < WARPS; other++) sum.re += byWarp[other][LANE / 4].re, sum.im += byWarp[other][LANE / 4].im;
+      p.out[p.localOffset[row] + i] = sum;
+    }
   }
 }
 
+struct Columns {
+  Matrix x, turned;
+  int* counts;
+};
+
+// Counts the blocks of each column, and lists their rows if there is a matrix for that. One thread block for each row.
+extern "C" __global__ void list_columns(Columns p) {
+  for (int block = p.x.rowStart[blockIdx.x] + threadIdx.x; block < p.x.rowStart[blockIdx.x + 1]; block += THREADS) {
+    int col = p.x.col[block], nth = atomicAdd(p.counts + col, 1);
+    if (p.turned.rowStart) p.turned.col[p.turned.rowStart[col] + nth] = blockIdx.x;
+  }
+}
+
+struct Join {
+  Matrix both, left, right;
+};
+
 // One thread block for each block row.
-extern "C" __global__ void diagonal(ByElementRow p) {
-  int row = blockIdx.x;
-  int size = p.x.rowSize[row];
-  const double* x = findBlock(p.x, row, p.diagonalColumn[row]);
-  for (int i = threadIdx.x; i < size; i += THREADS) p.out[p.rowOffset[row] + i] = x ? x[element(i, i, size, size)] : 0;
+extern "C" __global__ void join_rows(Join p) {
+  int row = blockIdx.x, first = p.both.rowStart[row], ofLeft = p.left.rowStart[row + 1] - p.left.rowStart[row];
+  for (int nth = threadIdx.x; first + nth < p.both.rowStart[row + 1]; nth += THREADS) {
+    bool isLeft = nth < ofLeft;
+    int from = isLeft ? p.left.rowStart[row] + nth : p.right.rowStart[row] + nth - ofLeft;
+    p.both.col[first + nth] = (isLeft ? p.left.col : p.right.col)[from];
+    p.both.address[first + nth] = (isLeft ? p.left.address : p.right.address)[from];
+  }
 }
 
 struct Move {
-  const double* from;
-  double* to;
+  const void* from;
+  void* to;
   int cols, rows;
 };
 
-struct MoveList {
-  const Move* moves;
-  i64 count;
-};
-
-// One warp for each move. `copy` gets the source's element number, row and column, as in column-major order.
+// A warp visits each plane of each element of the source, with the element's number, row and column in column-major order.
 template <class Copy>
-__device__ void moveBlocks(MoveList p, Copy copy) {
-  if (warpNumber() >= p.count) return;
-  Move m = p.moves[warpNumber()];
-  for (int i = LANE; i < m.rows * m.cols; i += 32) copy(m, i, i % m.rows, i / m.rows);
+__device__ void moveBlock(const Move& m, Copy copy) {
+#pragma unroll 4
+  for (int n = LANE; n < m.rows * m.cols; n += 32) {
+    for (int plane = 0; plane < PLANES; plane++) copy(plane, plane * m.rows * m.cols, n, n % m.rows, n / m.rows);
+  }
 }
 
-extern "C" __global__ void copy_blocks(MoveList p) {
-  moveBlocks(p, [](const Move& m, int i, int, int) { m.to[i] = __ldg(m.from + i); });
-}
-
-extern "C" __global__ void transpose_blocks(MoveList p) {
-  moveBlocks(p, [](const Move& m, int, int row, int col) {
-    m.to[element(col, row, m.cols, m.rows)] = __ldg(m.from + element(row, col, m.rows, m.cols));
+__device__ void transposeBlock(const Move& m) {
+  moveBlock(m, [&](int, int shift, int, int i, int j) {
+    ((real*)m.to)[shift + element(j, i, m.cols, m.rows)] = __ldg((const real*)m.from + shift + element(i, j, m.rows, m.cols));
   });
 }
 
+struct Transpose {
+  Matrix c, x;
+};
+
+// One warp for each block of c.
+extern "C" __global__ void transpose(Transpose p) {
+  i64 block = warpNumber();
+  if (block >= p.c.rowStart[p.c.endRow]) return;
+  int row = rowOf(p.c, block), col = p.c.col[block];
+  transposeBlock({findBlock(p.x, col, row), (void*)p.c.address[block], p.c.rowSize[row], p.c.colSize[col]});
+}
+
+// One warp for each move.
+struct MoveList {
+  const Move* moves;
+  i64 count;
+
+  __device__ Move mine() const { return warpNumber() < count ? moves[warpNumber()] : Move{}; }
+};
+
+extern "C" __global__ void copy_blocks(MoveList p) {
+  Move m = p.mine();
+  moveBlock(m, [&](int, int shift, int n, int, int) { ((real*)m.to)[shift + n] = __ldg((const real*)m.from + shift + n); });
+}
+
+extern "C" __global__ void transpose_blocks(MoveList p) { transposeBlock(p.mine()); }
+
 extern "C" __global__ void import_blocks(MoveList p) {
-  moveBlocks(p, [](const Move& m, int i, int row, int col) { m.to[element(row, col, m.rows, m.cols)] = __ldg(m.from + i); });
+  Move m = p.mine();
+  moveBlock(m, [&](int plane, int shift, int n, int i, int j) {
+    ((real*)m.to)[shift + element(i, j, m.rows, m.cols)] = __ldg((const double*)m.from + PLANES * n + plane);
+  });
 }
 
 extern "C" __global__ void export_blocks(MoveList p) {
-  moveBlocks(p, [](const Move& m, int i, int row, int col) { m.to[i] = __ldg(m.from + element(row, col, m.rows, m.cols)); });
+  Move m = p.mine();
+  moveBlock(m, [&](int plane, int shift, int n, int i, int j) {
+    ((double*)m.to)[PLANES * n + plane] = __ldg((const real*)m.from + shift + element(i, j, m.rows, m.cols));
+  });
 }

@@ -93,6 +93,8 @@ struct Extent {
 };
 
 // A may come from main memory, so a miss fetches its neighbours into the second-level cache too.
+__device__ __forceinline__ double loadAhead(const float* at) { return __ldg(at); }
+
 __device__ __forceinline__ double loadAhead(const double* at) {
 #if __CUDA_ARCH__ >= 800
   double value;
@@ -103,6 +105,11 @@ __device__ __forceinline__ double loadAhead(const double* at) {
 #endif
 }
 
+// Changes the sign if `flip` is the sign bit, without using the floating-point units.
+__device__ __forceinline__ double flipped(double value, int flip) {
+  return PLANES == 1 ? value : __hiloint2double(__double2hiint(value) ^ flip, __double2loint(value));
+}
+
 // The tensor core's column g stands for the tile's column g / 2 + 4 (g % 2), so that each store is contiguous.
 // Rows and columns past the edge of the block compute garbage that is never stored. For rows that reads a little
 // beyond the block, which the memory pool allows for. Only the inner index needs zeros.
@@ -111,6 +118,7 @@ struct Tile {
   static constexpr int MT = Rows::TILES, NT = Cols::TILES;
   Rows rows;
   Cols cols;
+  int plane;
   double sum[MT][NT][2];
 
   __device__ __forceinline__ void accumulate(const double (&a)[MT], const double (&b)[NT]) {
@@ -124,11 +132,11 @@ struct Tile {
 
   // Adds the product of two blocks whose inner size is K, or `k` if K is 0.
   template <int K>
-  __device__ __forceinline__ void addProduct(const double* __restrict__ a, const double* __restrict__ b, int k) {
+  __device__ __forceinline__ void addProduct(const real* __restrict__ a, const real* __restrict__ b, int k, int flip) {
     if (K) k = K;
     int g = threadIdx.x % 32 / 4, q = threadIdx.x % 4;
     int m = rows.size(), n = cols.size(), row = rows.start() + g;
-    const double* bAt[NT];
+    const real* bAt[NT];
     int bWidth[NT];
 #pragma unroll
     for (int u = 0; u < NT; u++) {
@@ -144,7 +152,7 @@ struct Tile {
 #pragma unroll
       for (int t = 0; t < MT; t++) left[t] = loadAhead(a + at * m + 4 * row + q + 32 * t);
 #pragma unroll
-      for (int u = 0; u < NT; u++) right[u] = __ldg(bAt[u] + at * bWidth[u]);
+      for (int u = 0; u < NT; u++) right[u] = flipped(__ldg(bAt[u] + at * bWidth[u]), flip);
       accumulate(left, right);
     }
     int rest = k & 3;
@@ -152,7 +160,7 @@ struct Tile {
 #pragma unroll
       for (int t = 0; t < MT; t++) left[t] = q < rest ? loadAhead(a + whole * m + (row + 8 * t) * rest + q) : 0;
 #pragma unroll
-      for (int u = 0; u < NT; u++) right[u] = q < rest ? __ldg(bAt[u] + whole * bWidth[u]) : 0;
+      for (int u = 0; u < NT; u++) right[u] = q < rest ? flipped(__ldg(bAt[u] + whole * bWidth[u]), flip) : 0;
       accumulate(left, right);
     }
   }
@@ -166,15 +174,22 @@ struct Tile {
       i64 bAddress = hit ? p.bBase + __ldg(p.b.address + firstOfB[entry] + __popc(presentInB[entry] & ((1u << j) - 1))) : 0;
       for (unsigned hits = __ballot_sync(ALL_LANES, hit); hits; hits &= hits - 1) {
         int lane = __ffs(hits) - 1;
-        const double* a = (const double*)aAddress[first + lane];
-        const double* b = (const double*)__shfl_sync(ALL_LANES, bAddress, lane);
+        const real* a = (const real*)aAddress[first + lane];
+        const real* b = (const real*)__shfl_sync(ALL_LANES, bAddress, lane);
         int k = innerSize[first + lane];
-        if (K2 && k == K2) {
-          addProduct<K2>(a, b, k);
-        } else if (K1 && (k == K1 || !K_OTHERS)) {
-          addProduct<K1>(a, b, k);
-        } else {
-          addProduct<0>(a, b, k);
+        // The real plane of C gets Ar Br - Ai Bi, and the imaginary one Ar Bi + Ai Br.
+#pragma unroll 1
+        for (int term = 0; term < PLANES; term++) {
+          const real* left = a + term * k * rows.size();
+          const real* right = b + (plane ^ term) * k * cols.size();
+          int flip = term > plane ? 1 << 31 : 0;
+          if (K2 && k == K2) {
+            addProduct<K2>(left, right, k, flip);
+          } else if (K1 && (k == K1 || !K_OTHERS)) {
+            addProduct<K1>(left, right, k, flip);
+          } else {
+            addProduct<0>(left, right, k, flip);
+          }
         }
         any = true;
       }
@@ -182,7 +197,7 @@ struct Tile {
     return any;
   }
 
-  __device__ __forceinline__ void store(double* c, double alpha, bool fresh) const {
+  __device__ __forceinline__ void store(real* c, double alpha, bool fresh) const {
     int g = threadIdx.x % 32 / 4, q = threadIdx.x % 4;
 #pragma unroll
     for (int t = 0; t < MT; t++) {
@@ -191,8 +206,8 @@ struct Tile {
         int row = rows.start() + 8 * t + g, col = cols.start() + 4 * e + q;
         if (row < rows.size() && col < cols.size()) {
           // C is streamed, to leave the cache to A and B.
-          double* at = c + element(row, col, rows.size(), cols.size());
-          __stcs(at, fma(alpha, sum[t][e / 2][e % 2], fresh ? 0.0 : __ldcg(at)));
+          real* at = c + plane * rows.size() * cols.size() + element(row, col, rows.size(), cols.size());
+          __stcs(at, (real)fma(alpha, sum[t][e / 2][e % 2], fresh ? 0.0 : (double)__ldcg(at)));
         }
       }
     }
@@ -249,20 +264,21 @@ __device__ __forceinline__ void lookUp(const Multiply& p, int firstOfA, int coun
 // The warps share out the tiles of the group's blocks of C.
 __device__ __forceinline__ void multiplyGroup(const Multiply& p, int m, int blocks, int count, bool fresh) {
   int across = p.widestParts, perBlock = partsOf(m) * across;
-  for (int tile = threadIdx.x / 32; tile < blocks * perBlock;) {
+  for (int task = threadIdx.x / 32; task < blocks * perBlock * PLANES;) {
+    int tile = task / PLANES;
     int block = perBlock == 1 ? tile : tile / perBlock;
     int rowPart = perBlock == 1 ? 0 : tile % perBlock / across, colPart = perBlock == 1 ? 0 : tile % across;
     int n = cWidth[block];
     if (colPart < partsOf(n)) {
       withExtent<M1, M2, M_TILES>(m, rowPart, [&](auto rows) {
         withExtent<N1, N2, N_TILES>(n, colPart, [&](auto cols) {
-          Tile<decltype(rows), decltype(cols)> sums{rows, cols, {}};
-          if (sums.addPairs(p, cColumn[block], count) || fresh) sums.store((double*)cAddress[block], p.alpha, fresh);
+          Tile<decltype(rows), decltype(cols)> sums{rows, cols, task % PLANES, {}};
+          if (sums.addPairs(p, cColumn[block], count) || fresh) sums.store((real*)cAddress[block], p.alpha, fresh);
         });
       });
     }
-    if (threadIdx.x % 32 == 0) tile = atomicAdd(&nextTile, 1);
-    tile = __shfl_sync(ALL_LANES, tile, 0);
+    if (threadIdx.x % 32 == 0) task = atomicAdd(&nextTile, 1);
+    task = __shfl_sync(ALL_LANES, task, 0);
   }
 }
 

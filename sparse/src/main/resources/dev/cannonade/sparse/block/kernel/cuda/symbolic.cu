@@ -10,7 +10,9 @@
 #define WINDOW (32 * WORDS)  // columns at a time
 
 struct Pattern {
-  Matrix a, b, seed1, seed2, c;
+  Matrix a, b, seed1, seed2, c, within;
+  const int *firstCol, *endCol;  // the mask of each row; null for none
+  i64 elementBytes;
   double tolerance;  // of the product; 0 for no filter
   double floor;      // of the seeds
   const int* rowSize;
@@ -22,10 +24,15 @@ struct Pattern {
 __shared__ unsigned bitmap[WORDS];
 __shared__ unsigned summary[THREADS];
 
-// Marks a column if it is in the window, and says whether it is.
-__device__ __forceinline__ bool mark(int col, i64 window) {
-  if (col < window || col >= window + WINDOW) return false;
-  int word = (col - window) / 32;
+// The columns of one row that are looked at in one go.
+struct Range {
+  int row, window, first, end;
+};
+
+// Marks a column if it is in the range and the mask allows it, and says whether it did.
+__device__ __forceinline__ bool mark(const Pattern& p, const Range& range, int col) {
+  if (col < range.first || col >= range.end || (p.within.rowStart && !findBlock(p.within, range.row, col))) return false;
+  int word = (col - range.window) / 32;
   unsigned bit = 1u << col % 32;
   if (!(((volatile unsigned*)bitmap)[word] & bit) && atomicOr(bitmap + word, bit) == 0) {
     atomicOr(summary + word / 32, 1u << word % 32);
@@ -33,16 +40,18 @@ __device__ __forceinline__ bool mark(int col, i64 window) {
   return true;
 }
 
-__device__ void markSeed(const Matrix& seed, double floor, int row, i64 window) {
+__device__ void markSeed(const Pattern& p, const Matrix& seed, const Range& range) {
+  int row = range.row;
   if (!seed.rowStart) return;
   for (int block = seed.rowStart[row] + threadIdx.x; block < seed.rowStart[row + 1]; block += THREADS) {
-    if (!(floor > 0 && seed.norm[block] < floor)) mark(seed.col[block], window);
+    if (!(p.floor > 0 && seed.norm[block] < p.floor)) mark(p, range, seed.col[block]);
   }
 }
 
 // Returns this thread's share of the sum of k n over the row's block products.
 template <bool COUNT>
-__device__ i64 markProducts(const Pattern& p, int row, i64 window) {
+__device__ i64 markProducts(const Pattern& p, const Range& range) {
+  int row = range.row;
   if (!p.a.rowStart) return 0;
   int first = p.a.rowStart[row], end = p.a.rowStart[row + 1];
   double threshold = p.tolerance / (end - first);
@@ -56,7 +65,7 @@ __device__ i64 markProducts(const Pattern& p, int row, i64 window) {
     for (int right = p.b.rowStart[k] + threadIdx.x % 32; right < stop; right += 32) {
       int col = __ldg(p.b.col + right);
       if (threshold > 0 && norm * __ldg(p.b.norm + right) < threshold) continue;
-      if (mark(col, window) && COUNT) width += __ldg(p.colSize + col);
+      if (mark(p, range, col) && COUNT) width += __ldg(p.colSize + col);
     }
     inner += (i64)width * p.b.rowSize[k];
   }
@@ -105,9 +114,11 @@ __device__ void walkRows(const Pattern& p) {
     i64 rowTally = 0, inner = 0;
     for (i64 window = 0; window < p.cols; window += WINDOW) {
       __syncthreads();
-      markSeed(p.seed1, p.floor, row, window);
-      markSeed(p.seed2, p.floor, row, window);
-      inner += markProducts<COUNT>(p, row, window);
+      Range range{(int)row, (int)window, (int)window, (int)window + WINDOW};
+      if (p.firstCol) range.first = max(range.first, p.firstCol[row]), range.end = min(range.end, p.endCol[row]);
+      markSeed(p, p.seed1, range);
+      markSeed(p, p.seed2, range);
+      inner += markProducts<COUNT>(p, range);
       __syncthreads();
       i64 tally = 0, windowTally;
       forEachMarked<COUNT>(window, [&](int col) { tally += ONE_BLOCK + __ldg(p.colSize + col); });
@@ -115,11 +126,11 @@ __device__ void walkRows(const Pattern& p) {
       rowTally += windowTally;
       if (!COUNT) {
         int block = p.c.rowStart[row] + (int)(tally >> 32);
-        i64 address = p.perRow[row - p.firstRow] + 8 * height * (unsigned)tally;
+        i64 address = p.perRow[row - p.firstRow] + p.elementBytes * height * (unsigned)tally;
         forEachMarked<true>(window, [&](int col) {
           p.c.col[block] = col;
           p.c.address[block++] = address;
-          address += 8 * height * __ldg(p.colSize + col);
+          address += p.elementBytes * height * __ldg(p.colSize + col);
         });
       }
     }
@@ -136,6 +147,6 @@ __device__ void walkRows(const Pattern& p) {
   }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) count_rows(Pattern p) { walkRows<true>(p); }
+extern "C" __global__ void __launch_bounds__(THREADS) count_rows(const __grid_constant__ Pattern p) { walkRows<true>(p); }
 
-extern "C" __global__ void __launch_bounds__(THREADS) place_rows(Pattern p) { walkRows<false>(p); }
+extern "C" __global__ void __launch_bounds__(THREADS) place_rows(const __grid_constant__ Pattern p) { walkRows<false>(p); }
