@@ -48,9 +48,12 @@ record BlockSizes(Blocking sizes, @Nullable Path file) {
     /// empty if they all have sizes of their own.
     /// Collective.
     static Optional<BlockSizes> parseOrChoose(Job job, @Nullable String option, MatrixFile... files) {
-if (option != null || Stream.of(files).allMatch(MatrixFile::hasBlocks)) { return Optional.ofNullable(option).map(text -> parse(job, text)); }
+        if (option != null || Stream.of(files).allMatch(MatrixFile::hasBlocks)) {
+            return Optional.ofNullable(option).map(text -> parse(job, text));
+        }
         int[] chosen = job.onFirstRank("choose block size", () -> {
-            List<Entries> samples = Stream.of(files).map(file -> sample(file.path())).toList();
+            List<Entries> samples =
+                    Stream.of(files).map(file -> sample(file.path())).toList();
             return IntStream.of(CANDIDATES)
                     .boxed()
                     .sorted(Comparator.comparingDouble(size -> cost(samples, size)))

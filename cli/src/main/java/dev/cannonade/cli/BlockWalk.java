@@ -15,10 +15,12 @@ interface BlockWalk {
     /// Collective, so that all ranks hear of it if one has no room for its copy.
     static void forEach(BlockSparseMatrix matrix, BlockWalk walk) {
         if (matrix.symmetry() != Symmetry.GENERAL) {
-try (BlockSparseMatrix whole = matrix.withSymmetry(Symmetry.GENERAL)) { forEach(whole, walk); }
-return;
-}
-Blocking rows = matrix.rowBlocking();
+            try (BlockSparseMatrix whole = matrix.withSymmetry(Symmetry.GENERAL)) {
+                forEach(whole, walk);
+            }
+            return;
+        }
+        Blocking rows = matrix.rowBlocking();
         RankContext.of(matrix.context())
                 .perform(
                         "summarise",

@@ -16,48 +16,76 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /// Writes a matrix file in another format.
-@Command(name = "convert", description = "Convert a matrix file to Matrix Market, or to a checkpoint if OUT ends in .cmat.", footer = "%nExample: cannonade convert S_SPIN_1-1_0.csr S.cmat --blocks 13,5,5 --symmetry symmetric")
+@Command(
+        name = "convert",
+        description = "Convert a matrix file to Matrix Market, or to a checkpoint if OUT ends in .cmat.",
+        footer = "%nExample: cannonade convert S_SPIN_1-1_0.csr S.cmat --blocks 13,5,5 --symmetry symmetric")
 final class ConvertCommand extends JobCommand {
-@Parameters(index = "0", paramLabel = "IN", description = MatrixFile.HELP)
-private Path input = Path.of("");
+    @Parameters(index = "0", paramLabel = "IN", description = MatrixFile.HELP)
+    private Path input = Path.of("");
 
-@Parameters(index = "1", paramLabel = "OUT", description = "The file to write.")
-private Path output = Path.of("");
+    @Parameters(index = "1", paramLabel = "OUT", description = "The file to write.")
+    private Path output = Path.of("");
 
-@Option(names = "--kind", paramLabel = "KIND", description = "block-sparse, dense or csr. Default: a checkpoint's own, block-sparse if the input or an option needs it, and otherwise csr.")
-private @Nullable String kind;
+    @Option(
+            names = "--kind",
+            paramLabel = "KIND",
+            description =
+                    "block-sparse, dense or csr. Default: a checkpoint's own, block-sparse if the input or an option needs it, and otherwise csr.")
+    private @Nullable String kind;
 
-@Option(names = "--blocks", paramLabel = "B", description = BlockSizes.HELP)
-private @Nullable String blocks;
+    @Option(names = "--blocks", paramLabel = "B", description = BlockSizes.HELP)
+    private @Nullable String blocks;
 
-@Option(names = "--symmetry", paramLabel = "KIND", description = "Store one triangle of a block-sparse matrix that is symmetric, antisymmetric, hermitian or anti-hermitian.")
-private @Nullable String symmetry;
+    @Option(
+            names = "--symmetry",
+            paramLabel = "KIND",
+            description =
+                    "Store one triangle of a block-sparse matrix that is symmetric, antisymmetric, hermitian or anti-hermitian.")
+    private @Nullable String symmetry;
 
-@Override void run(Job job) {
-job.checkWritable(output);
-MatrixFile file = MatrixFile.inspect(job, input);
-boolean needsBlocks = blocks != null || symmetry != null || file.type().isComplex();
-Checkpoint.Kind wanted = JobOptions.choice("--kind", kind, needsBlocks ? Checkpoint.Kind.BLOCK_SPARSE : file.kind().orElse(Checkpoint.Kind.CSR));
-if (needsBlocks && wanted != Checkpoint.Kind.BLOCK_SPARSE) { throw new IllegalArgumentException("only a block-sparse matrix has blocks, a symmetry or complex numbers; drop --kind"); }
-job.progress().show("converting " + input);
-switch (wanted) {
-case CSR -> CsrMatrix.read(job.context(), input).write(output);
-case DENSE -> DenseMatrix.read(job.context(), input, DenseOptions.DEFAULT.withElementType(file.type())).write(output);
-case BLOCK_SPARSE -> withSymmetry(file.read(job, BlockSizes.parseOrChoose(job, blocks, file))).write(output);
-}
-InfoCommand.summarise(job, Files.isRegularFile(output) ? output : input);
-}
+    @Override
+    void run(Job job) {
+        job.checkWritable(output);
+        MatrixFile file = MatrixFile.inspect(job, input);
+        boolean needsBlocks = blocks != null || symmetry != null || file.type().isComplex();
+        Checkpoint.Kind wanted = JobOptions.choice(
+                "--kind",
+                kind,
+                needsBlocks ? Checkpoint.Kind.BLOCK_SPARSE : file.kind().orElse(Checkpoint.Kind.CSR));
+        if (needsBlocks && wanted != Checkpoint.Kind.BLOCK_SPARSE) {
+            throw new IllegalArgumentException(
+                    "only a block-sparse matrix has blocks, a symmetry or complex numbers; drop --kind");
+        }
+        job.progress().show("converting " + input);
+        switch (wanted) {
+            case CSR -> CsrMatrix.read(job.context(), input).write(output);
+            case DENSE ->
+                DenseMatrix.read(job.context(), input, DenseOptions.DEFAULT.withElementType(file.type()))
+                        .write(output);
+            case BLOCK_SPARSE ->
+                withSymmetry(file.read(job, BlockSizes.parseOrChoose(job, blocks, file)))
+                        .write(output);
+        }
+        InfoCommand.summarise(job, Files.isRegularFile(output) ? output : input);
+    }
 
     /// A matrix that lacks the symmetry is refused, since half of it would be lost.
-private BlockSparseMatrix withSymmetry(BlockSparseMatrix matrix) {
-Symmetry wanted = JobOptions.choice("--symmetry", symmetry, matrix.symmetry());
-if (wanted == matrix.symmetry()) { return matrix; }
-BlockSparseMatrix half = matrix.withSymmetry(wanted);
-try (BlockSparseMatrix difference = matrix.withSymmetry(Symmetry.GENERAL)) {
-difference.add(-1, half);
-double share = difference.frobeniusNorm() / matrix.frobeniusNorm();
-if (share > 1e-5) { throw new InvalidInputException(Spelling.format("%s is not %s: it differs from that by %.1e of its norm", input, Spelling.choice(wanted), share)); }
-}
-return half;
-}
+    private BlockSparseMatrix withSymmetry(BlockSparseMatrix matrix) {
+        Symmetry wanted = JobOptions.choice("--symmetry", symmetry, matrix.symmetry());
+        if (wanted == matrix.symmetry()) {
+            return matrix;
+        }
+        BlockSparseMatrix half = matrix.withSymmetry(wanted);
+        try (BlockSparseMatrix difference = matrix.withSymmetry(Symmetry.GENERAL)) {
+            difference.add(-1, half);
+            double share = difference.frobeniusNorm() / matrix.frobeniusNorm();
+            if (share > 1e-5) {
+                throw new InvalidInputException(Spelling.format(
+                        "%s is not %s: it differs from that by %.1e of its norm",
+                        input, Spelling.choice(wanted), share));
+            }
+        }
+        return half;
+    }
 }

@@ -45,16 +45,19 @@ final class DensityCommand extends JobCommand {
     @Option(names = "--filter", paramLabel = "EPS", description = "The threshold of every product. Default: 1e-6.")
     private double filter = IterationOptions.DEFAULT.filter();
 
-    @Option(names = "--chemical-potential", paramLabel = "MU", description = "Occupy the states under MU, in place of --occupied.")
-private @Nullable Double chemicalPotential;
+    @Option(
+            names = "--chemical-potential",
+            paramLabel = "MU",
+            description = "Occupy the states under MU, in place of --occupied.")
+    private @Nullable Double chemicalPotential;
 
-@Option(names = "--method", paramLabel = "NAME", description = "The purification: trs4 or sp2. Default: trs4.")
-private @Nullable String method;
+    @Option(names = "--method", paramLabel = "NAME", description = "The purification: trs4 or sp2. Default: trs4.")
+    private @Nullable String method;
 
-@Option(names = "--no-symmetry", description = "Store and compute both triangles of every matrix.")
-private boolean general;
+    @Option(names = "--no-symmetry", description = "Store and compute both triangles of every matrix.")
+    private boolean general;
 
-@Option(
+    @Option(
             names = "--max-steps",
             paramLabel = "N",
             description = "The steps after which an iteration gives up. Default: 100.")
@@ -73,12 +76,16 @@ private boolean general;
     @Override
     void run(Job job) {
         if (chemicalPotential != null && (occupied != null || method != null)) {
-throw new IllegalArgumentException("--chemical-potential decides the occupied states, by the sign iteration; drop --occupied and --method");
-}
-DensityOptions options = DensityOptions.DEFAULT.withPurification(JobOptions.choice("--method", method, Purification.TRS4)).withIteration(IterationOptions.DEFAULT
-                .withFilter(filter)
-                .withMaxSteps(maxSteps).withSymmetry(!general)
-                .withListener(step -> job.progress().show(step.toString())));
+            throw new IllegalArgumentException(
+                    "--chemical-potential decides the occupied states, by the sign iteration; drop --occupied and --method");
+        }
+        DensityOptions options = DensityOptions.DEFAULT
+                .withPurification(JobOptions.choice("--method", method, Purification.TRS4))
+                .withIteration(IterationOptions.DEFAULT
+                        .withFilter(filter)
+                        .withMaxSteps(maxSteps)
+                        .withSymmetry(!general)
+                        .withListener(step -> job.progress().show(step.toString())));
         job.checkWritable(output);
         Problem problem = overlap == null && hamiltonian == null ? tileWater(job) : readFiles(job);
         List<Solved> outcome = new ArrayList<>();
@@ -100,7 +107,12 @@ DensityOptions options = DensityOptions.DEFAULT.withPurification(JobOptions.choi
 
     private Solved solve(Problem problem, DensityOptions options) {
         try (DensitySolver solver = DensitySolver.of(problem.s(), options)) {
-            return new Solved(chemicalPotential == null ? solver.solve(problem.h(), problem.occupied()) : solver.solveAt(problem.h(), chemicalPotential), solver.multiplies(), solver.flops());
+            return new Solved(
+                    chemicalPotential == null
+                            ? solver.solve(problem.h(), problem.occupied())
+                            : solver.solveAt(problem.h(), chemicalPotential),
+                    solver.multiplies(),
+                    solver.flops());
         }
     }
 
@@ -114,11 +126,14 @@ DensityOptions options = DensityOptions.DEFAULT.withPurification(JobOptions.choi
         job.requireMemory(box.leastBytes() / (general ? 1 : 2));
         job.progress().show("tiling the water cell");
         Symmetry symmetry = general ? Symmetry.GENERAL : Symmetry.SYMMETRIC;
-return new Problem(box.build(job.context(), "S", symmetry), box.build(job.context(), "H", symmetry), states);
+        return new Problem(box.build(job.context(), "S", symmetry), box.build(job.context(), "H", symmetry), states);
     }
 
     private Problem readFiles(Job job) {
-        if (overlap == null || hamiltonian == null || (occupied == null && chemicalPotential == null) || water != null) {
+        if (overlap == null
+                || hamiltonian == null
+                || (occupied == null && chemicalPotential == null)
+                || water != null) {
             throw new IllegalArgumentException(
                     "give either --water, or all of --overlap, --hamiltonian and --occupied");
         }
@@ -130,10 +145,10 @@ return new Problem(box.build(job.context(), "S", symmetry), box.build(job.contex
         }
         int states = occupied == null ? 0 : checkOccupied(occupied, s.rows());
         List<BlockSparseMatrix> pair = MatrixFile.readPair(job, blocks, s, h);
-return new Problem(pair.getFirst(), pair.getLast(), states);
-}
+        return new Problem(pair.getFirst(), pair.getLast(), states);
+    }
 
-private static int checkOccupied(int states, int order) {
+    private static int checkOccupied(int states, int order) {
         if (states < 1 || states > order) {
             throw new IllegalArgumentException(
                     "--occupied is %d, but it must be from 1 to %d, the order of the matrices"

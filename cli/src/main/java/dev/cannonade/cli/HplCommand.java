@@ -71,11 +71,7 @@ final class HplCommand extends JobCommand {
         }
         DenseOptions options = options();
         if (each != null) {
-            HplEach.run(
-                    job,
-                    JobOptions.choice("--each", each, HplEach.Unit.DEVICE),
-                    order,
-                    options);
+            HplEach.run(job, JobOptions.choice("--each", each, HplEach.Unit.DEVICE), order, options);
         } else if (suggest) {
             job.report().setText(suggestion(job, options));
         } else if (dryRun) {

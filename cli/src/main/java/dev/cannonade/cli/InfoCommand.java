@@ -19,10 +19,12 @@ final class InfoCommand extends JobCommand {
     private Path file = Path.of("");
 
     @Override
-    void run(Job job) { summarise(job, file); }
+    void run(Job job) {
+        summarise(job, file);
+    }
 
     /// Reports the summary of a file. Collective.
-static void summarise(Job job, Path file) {
+    static void summarise(Job job, Path file) {
         job.progress().show("reading " + file);
         Summary summary = new Summary();
         int ranks = job.context().size();

@@ -108,7 +108,7 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
     }
 
     /// Reports the time and rate of an operation. A complex multiply-add is four real ones.
-void reportRate(double seconds, long flops, ElementType type) {
+    void reportRate(double seconds, long flops, ElementType type) {
         report.put("seconds", seconds);
         report.put("gflops", flops / seconds / 1e9 * type.parts() * type.parts());
     }

@@ -114,11 +114,13 @@ final class JobOptions {
     }
 
     /// The constant that an option names, or the `usual` one without it.
-static <E extends Enum<E>> E choice(String option, @Nullable String text, E usual) {
-return text == null ? usual : parse(option, text, name -> Spelling.parseChoice(usual.getDeclaringClass(), name));
-}
+    static <E extends Enum<E>> E choice(String option, @Nullable String text, E usual) {
+        return text == null
+                ? usual
+                : parse(option, text, name -> Spelling.parseChoice(usual.getDeclaringClass(), name));
+    }
 
-static ProcessGrid parseGrid(String text) {
+    static ProcessGrid parseGrid(String text) {
         String[] sides = text.split("[xX]", -1);
         if (sides.length != 2) {
             throw new IllegalArgumentException("'" + text + "' is not a grid such as 2x4");

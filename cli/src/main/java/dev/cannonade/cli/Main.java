@@ -29,7 +29,8 @@ import picocli.CommandLine.ScopeType;
             PerfCommand.class,
             SpmmCommand.class,
             HplCommand.class,
-            InfoCommand.class, ConvertCommand.class,
+            InfoCommand.class,
+            ConvertCommand.class,
             JacobiCommand.class,
             LinksCommand.class,
             DoctorCommand.class

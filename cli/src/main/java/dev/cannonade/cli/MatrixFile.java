@@ -19,51 +19,76 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param kind what a checkpoint holds; empty for text
 record MatrixFile(Path path, int rows, int cols, ElementType type, Optional<Checkpoint.Kind> kind) {
-static final String HELP = "Matrix Market, an edge list, CP2K's .csr text or a .cmat checkpoint.";
+    static final String HELP = "Matrix Market, an edge list, CP2K's .csr text or a .cmat checkpoint.";
 
     /// Reads the header. Collective.
-static MatrixFile inspect(Job job, Path path) {
-String[] fields = new String(job.onFirstRank("inspect", ArrayKind.BYTES, () -> {
-if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
-throw new InvalidInputException(path + " is a pipe or a device, but it has to be read twice; save it as a file");
-}
-try (EntryReader reader = EntryReader.open(path)) {
-EntryReader.Header header = reader.header();
-String numbers = reader instanceof Checkpoint saved ? saved.contents().type() + " " + saved.contents().kind() : (header.complex() ? ElementType.COMPLEX_DOUBLE : ElementType.DOUBLE).name();
-return (header.rows() + " " + header.cols() + " " + numbers).getBytes(UTF_8);
-}
-}), UTF_8).split(" ", -1);
-return new MatrixFile(path, Integer.parseInt(fields[0]), Integer.parseInt(fields[1]), ElementType.valueOf(fields[2]), Stream.of(fields).skip(3).findFirst().map(Checkpoint.Kind::valueOf));
-}
+    static MatrixFile inspect(Job job, Path path) {
+        String[] fields = new String(
+                        job.onFirstRank("inspect", ArrayKind.BYTES, () -> {
+                            if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
+                                throw new InvalidInputException(path
+                                        + " is a pipe or a device, but it has to be read twice; save it as a file");
+                            }
+                            try (EntryReader reader = EntryReader.open(path)) {
+                                EntryReader.Header header = reader.header();
+                                String numbers = reader instanceof Checkpoint saved
+                                        ? saved.contents().type() + " "
+                                                + saved.contents().kind()
+                                        : (header.complex() ? ElementType.COMPLEX_DOUBLE : ElementType.DOUBLE).name();
+                                return (header.rows() + " " + header.cols() + " " + numbers).getBytes(UTF_8);
+                            }
+                        }),
+                        UTF_8)
+                .split(" ", -1);
+        return new MatrixFile(
+                path,
+                Integer.parseInt(fields[0]),
+                Integer.parseInt(fields[1]),
+                ElementType.valueOf(fields[2]),
+                Stream.of(fields).skip(3).findFirst().map(Checkpoint.Kind::valueOf));
+    }
 
     /// Whether it has block sizes of its own.
-boolean hasBlocks() { return kind.equals(Optional.of(Checkpoint.Kind.BLOCK_SPARSE)); }
+    boolean hasBlocks() {
+        return kind.equals(Optional.of(Checkpoint.Kind.BLOCK_SPARSE));
+    }
 
     /// Reads the matrix, into its own blocks if no sizes are given. Collective.
-BlockSparseMatrix read(Job job, Optional<BlockSizes> sizes) {
-job.progress().show("reading " + path);
-return sizes.map(cut -> BlockSparseMatrix.read(job.context(), path, cut.over(rows, "the row count of " + path), cut.over(cols, "the column count of " + path)))
-.orElseGet(() -> BlockSparseMatrix.read(job.context(), path));
-}
+    BlockSparseMatrix read(Job job, Optional<BlockSizes> sizes) {
+        job.progress().show("reading " + path);
+        return sizes.map(cut -> BlockSparseMatrix.read(
+                        job.context(),
+                        path,
+                        cut.over(rows, "the row count of " + path),
+                        cut.over(cols, "the column count of " + path)))
+                .orElseGet(() -> BlockSparseMatrix.read(job.context(), path));
+    }
 
     /// Reads two matrices into one type, which holds the numbers of both. Collective.
-static List<BlockSparseMatrix> readPair(Job job, @Nullable String blocks, MatrixFile first, MatrixFile second) {
-Optional<BlockSizes> sizes = BlockSizes.parseOrChoose(job, blocks, first, second);
-List<BlockSparseMatrix> pair = List.of(first.read(job, sizes), second.read(job, sizes));
-if (pair.getFirst().elementType() == pair.getLast().elementType()) { return pair; }
-ElementType common = first.type.isComplex() || second.type.isComplex() ? ElementType.COMPLEX_DOUBLE : ElementType.DOUBLE;
-List<BlockSparseMatrix> converted = pair.stream().map(matrix -> matrix.converted(common)).toList();
-pair.forEach(BlockSparseMatrix::close);
-return converted;
-}
+    static List<BlockSparseMatrix> readPair(Job job, @Nullable String blocks, MatrixFile first, MatrixFile second) {
+        Optional<BlockSizes> sizes = BlockSizes.parseOrChoose(job, blocks, first, second);
+        List<BlockSparseMatrix> pair = List.of(first.read(job, sizes), second.read(job, sizes));
+        if (pair.getFirst().elementType() == pair.getLast().elementType()) {
+            return pair;
+        }
+        ElementType common =
+                first.type.isComplex() || second.type.isComplex() ? ElementType.COMPLEX_DOUBLE : ElementType.DOUBLE;
+        List<BlockSparseMatrix> converted =
+                pair.stream().map(matrix -> matrix.converted(common)).toList();
+        pair.forEach(BlockSparseMatrix::close);
+        return converted;
+    }
 
     /// Writes `matrix` if there is a `target`. Collective.
-static void write(Job job, BlockSparseMatrix matrix, @Nullable Path target) {
-if (target != null) {
-job.progress().show("writing " + target);
-matrix.write(target);
-}
-}
+    static void write(Job job, BlockSparseMatrix matrix, @Nullable Path target) {
+        if (target != null) {
+            job.progress().show("writing " + target);
+            matrix.write(target);
+        }
+    }
 
-@Override public String toString() { return path + " (" + rows + " x " + cols + ")"; }
+    @Override
+    public String toString() {
+        return path + " (" + rows + " x " + cols + ")";
+    }
 }

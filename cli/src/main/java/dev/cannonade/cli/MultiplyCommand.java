@@ -59,11 +59,18 @@ final class MultiplyCommand extends JobCommand {
                             bFile));
         }
         List<BlockSparseMatrix> pair = MatrixFile.readPair(job, blocks, aFile, bFile);
-BlockSparseMatrix a = pair.getFirst();
-BlockSparseMatrix b = pair.getLast();
-BlockOperand opA = transposeA ? a.transposed() : a;
+        BlockSparseMatrix a = pair.getFirst();
+        BlockSparseMatrix b = pair.getLast();
+        BlockOperand opA = transposeA ? a.transposed() : a;
         BlockOperand opB = transposeB ? b.transposed() : b;
-        BlockSparseMatrix c = BlockSparseMatrix.builder(job.context(), opA.rowBlocking(), opB.colBlocking(), Distribution.balanced(a.distribution().grid(), opA.rowBlocking(), opB.colBlocking()), Symmetry.GENERAL, a.elementType()).build();
+        BlockSparseMatrix c = BlockSparseMatrix.builder(
+                        job.context(),
+                        opA.rowBlocking(),
+                        opB.colBlocking(),
+                        Distribution.balanced(a.distribution().grid(), opA.rowBlocking(), opB.colBlocking()),
+                        Symmetry.GENERAL,
+                        a.elementType())
+                .build();
         job.progress().show("multiplying");
         AtomicLong flops = new AtomicLong();
         double seconds = job.seconds(() -> flops.set(c.multiply(opA, opB, options)));

@@ -14,13 +14,11 @@ import java.util.stream.IntStream;
 /// The random matrices and the checksums of DBCSR's performance driver, so that results can be compared with it.
 /// They depend neither on the ranks nor on the threads.
 record PerfMatrices(Context context, ProcessGrid grid, ElementType type) {
-static final int TAG_C = 12341314;
+    static final int TAG_C = 12341314;
     static final int TAG_A = 12341315;
     static final int TAG_B = 12341316;
 
     private static final long MASK = (1L << 48) - 1;
-
-    
 
     /// The sums over all stored elements of `|c(i,j)|^2` and of `Re c(i,j) ln(i j)`, with indices from 1.
     record Checksums(double plain, double position) {}
@@ -44,7 +42,8 @@ static final int TAG_C = 12341314;
     /// A matrix each of whose blocks is absent with the probability `sparsity`. With a symmetry, those under the
     /// diagonal are left out, and those on it get their own mirror added. Collective.
     BlockSparseMatrix random(Blocking rows, Blocking cols, Symmetry symmetry, double sparsity, int tag) {
-BlockBuilder builder = BlockSparseMatrix.builder(context, rows, cols, Distribution.balanced(grid, rows, cols), symmetry, type);
+        BlockBuilder builder =
+                BlockSparseMatrix.builder(context, rows, cols, Distribution.balanced(grid, rows, cols), symmetry, type);
         Draws pattern = new Draws(7, 42, 3, tag);
         long blocks = sparsity < 1 ? (long) rows.count() * cols.count() : 0;
         for (long at = gap(pattern, sparsity, blocks); at < blocks; at += 1 + gap(pattern, sparsity, blocks)) {
@@ -54,16 +53,25 @@ BlockBuilder builder = BlockSparseMatrix.builder(context, rows, cols, Distributi
                 Draws draws = new Draws(row + 1L, rows.count(), col + 1L, tag);
                 double[] values = new double[type.parts() * rows.size(row) * cols.size(col)];
                 Arrays.setAll(values, _ -> draws.next());
-                builder.put(row, col, symmetry != Symmetry.GENERAL && row == col ? withMirror(values, rows.size(row), symmetry) : values);
+                builder.put(
+                        row,
+                        col,
+                        symmetry != Symmetry.GENERAL && row == col
+                                ? withMirror(values, rows.size(row), symmetry)
+                                : values);
             }
         }
         return builder.build();
     }
 
     private double[] withMirror(double[] values, int size, Symmetry symmetry) {
-int parts = type.parts();
-return IntStream.range(0, values.length).mapToDouble(at -> values[at] + (at % parts == 0 ? symmetry.realSign() : symmetry.imaginarySign()) * values[parts * (at / parts % size * size + at / parts / size) + at % parts]).toArray();
-}
+        int parts = type.parts();
+        return IntStream.range(0, values.length)
+                .mapToDouble(at -> values[at]
+                        + (at % parts == 0 ? symmetry.realSign() : symmetry.imaginarySign())
+                                * values[parts * (at / parts % size * size + at / parts / size) + at % parts])
+                .toArray();
+    }
 
     /// The absent blocks before the next present one, up to `limit`.
     private static long gap(Draws pattern, double sparsity, long limit) {
@@ -76,14 +84,14 @@ return IntStream.range(0, values.length).mapToDouble(at -> values[at] + (at % pa
                 Math.max(matrix.rowBlocking().length(), matrix.colBlocking().length());
         double[] logs = IntStream.rangeClosed(1, longest).mapToDouble(Math::log).toArray();
         int parts = matrix.elementType().parts();
-Sum plain = new Sum();
+        Sum plain = new Sum();
         Sum position = new Sum();
         BlockWalk.forEach(matrix, (firstRow, firstCol, height, values) -> {
             double squares = 0;
             double weighted = 0;
             for (int at = 0, col = firstCol; at < values.length; col++) {
                 for (int row = firstRow; row < firstRow + height; row++, at += parts) {
-squares += values[at] * values[at] + (parts == 2 ? values[at + 1] * values[at + 1] : 0);
+                    squares += values[at] * values[at] + (parts == 2 ? values[at + 1] * values[at + 1] : 0);
                     weighted += values[at] * (logs[row] + logs[col]);
                 }
             }

@@ -20,13 +20,15 @@ final class Summary {
     static void report(Job job, BlockSparseMatrix matrix) {
         Summary summary = new Summary();
         int parts = matrix.elementType().parts();
-BlockWalk.forEach(matrix, (firstRow, firstCol, height, values) -> {
-for (int i = 0; i < values.length / parts; i++) {
-double imaginary = parts == 2 ? values[2 * i + 1] : 0;
-if (values[parts * i] != 0 || imaginary != 0) { summary.add(firstRow + i % height, firstCol + i / height, values[parts * i], imaginary); }
-}
-});
-summary.report(job, matrix.rowBlocking().length(), matrix.colBlocking().length());
+        BlockWalk.forEach(matrix, (firstRow, firstCol, height, values) -> {
+            for (int i = 0; i < values.length / parts; i++) {
+                double imaginary = parts == 2 ? values[2 * i + 1] : 0;
+                if (values[parts * i] != 0 || imaginary != 0) {
+                    summary.add(firstRow + i % height, firstCol + i / height, values[parts * i], imaginary);
+                }
+            }
+        });
+        summary.report(job, matrix.rowBlocking().length(), matrix.colBlocking().length());
     }
 
     /// Counts the entry at a 0-based position.

@@ -54,7 +54,13 @@ record WaterBox(int tiling) {
     BlockSparseMatrix build(Context context, String name, Symmetry symmetry) {
         Map<Coupling, double[]> couplings = read(name);
         Blocking molecules = Blocking.of(FUNCTIONS).repeat(MOLECULES * cells());
-        BlockBuilder builder = BlockSparseMatrix.builder(context, molecules, molecules, Distribution.balanced(ProcessGrid.squarest(context.size()), molecules, molecules), symmetry, ElementType.DOUBLE);
+        BlockBuilder builder = BlockSparseMatrix.builder(
+                context,
+                molecules,
+                molecules,
+                Distribution.balanced(ProcessGrid.squarest(context.size()), molecules, molecules),
+                symmetry,
+                ElementType.DOUBLE);
         for (int cell = 0; cell < cells(); cell++) {
             for (Map.Entry<Coupling, double[]> entry : couplings.entrySet()) {
                 Coupling coupling = entry.getKey();

@@ -26,7 +26,9 @@ class PerfTest {
     void theGeneratorAndTheChecksumsAreDbcsrs(DeviceKind device, int ranks) {
         Context.builder().device(Environment.require(device)).run(ranks, context -> {
             Blocking fives = Blocking.of(5).repeatTo(1000);
-            IntFunction<BlockSparseMatrix> random = tag -> new PerfMatrices(context, ProcessGrid.squarest(context.size()), ElementType.DOUBLE).random(fives, fives, Symmetry.GENERAL, 0.9, tag);
+            IntFunction<BlockSparseMatrix> random =
+                    tag -> new PerfMatrices(context, ProcessGrid.squarest(context.size()), ElementType.DOUBLE)
+                            .random(fives, fives, Symmetry.GENERAL, 0.9, tag);
             BlockSparseMatrix c = random.apply(PerfMatrices.TAG_A - 1);
             long flops = c.multiply(
                     random.apply(PerfMatrices.TAG_A),

@@ -145,11 +145,18 @@ class WaterTest {
                 column -> expected("water8-dzvp", tiling, "hts_" + column));
     }
 
-@ParameterizedTest
-@CsvSource({"full,--occupied 4 --no-symmetry", "upper,--occupied 4 --method sp2 --blocks 13", "upper,--chemical-potential 0"})
-void theTextOfCp2kGivesTheKnownEnergy(String form, String options) {
-Path folder = Environment.data("water/water1-csr");
-Run.of("density --overlap ? --hamiltonian ? --filter 1e-10 --ranks 2 --device cpu --json " + options, folder.resolve(form + "-S_SPIN_1-1_0.csr"), folder.resolve(form + "-KS_SPIN_1-1_0.csr"))
-.assertClose("band_energy", -1.978639184895, 1e-10);
-}
+    @ParameterizedTest
+    @CsvSource({
+        "full,--occupied 4 --no-symmetry",
+        "upper,--occupied 4 --method sp2 --blocks 13",
+        "upper,--chemical-potential 0"
+    })
+    void theTextOfCp2kGivesTheKnownEnergy(String form, String options) {
+        Path folder = Environment.data("water/water1-csr");
+        Run.of(
+                        "density --overlap ? --hamiltonian ? --filter 1e-10 --ranks 2 --device cpu --json " + options,
+                        folder.resolve(form + "-S_SPIN_1-1_0.csr"),
+                        folder.resolve(form + "-KS_SPIN_1-1_0.csr"))
+                .assertClose("band_energy", -1.978639184895, 1e-10);
+    }
 }

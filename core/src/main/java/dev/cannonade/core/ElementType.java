@@ -4,31 +4,39 @@ package dev.cannonade.core;
 /// its real part first.
 public enum ElementType {
     /// 64-bit reals.
-DOUBLE(Double.BYTES, 1),
+    DOUBLE(Double.BYTES, 1),
     /// 32-bit reals, never computed as TF32.
-FLOAT(Float.BYTES, 1),
+    FLOAT(Float.BYTES, 1),
     /// Pairs of 64-bit reals, for block-sparse matrices.
-COMPLEX_DOUBLE(Double.BYTES, 2),
+    COMPLEX_DOUBLE(Double.BYTES, 2),
     /// Pairs of 32-bit reals, for block-sparse matrices.
-COMPLEX_FLOAT(Float.BYTES, 2);
+    COMPLEX_FLOAT(Float.BYTES, 2);
 
-private final int partBytes;
-private final int parts;
+    private final int partBytes;
+    private final int parts;
 
-ElementType(int partBytes, int parts) {
-this.partBytes = partBytes;
-this.parts = parts;
-}
+    ElementType(int partBytes, int parts) {
+        this.partBytes = partBytes;
+        this.parts = parts;
+    }
 
     /// The size of one element.
-public int bytes() { return parts * partBytes; }
+    public int bytes() {
+        return parts * partBytes;
+    }
 
     /// The real numbers in one element: 1, or 2 if it is complex.
-public int parts() { return parts; }
+    public int parts() {
+        return parts;
+    }
 
     /// Whether it is complex.
-public boolean isComplex() { return parts == 2; }
+    public boolean isComplex() {
+        return parts == 2;
+    }
 
     /// Whether its reals have 32 bits.
-public boolean isSingle() { return partBytes == Float.BYTES; }
+    public boolean isSingle() {
+        return partBytes == Float.BYTES;
+    }
 }

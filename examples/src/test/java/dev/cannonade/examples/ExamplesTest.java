@@ -80,13 +80,14 @@ class ExamplesTest {
     }
 
     /** The value solves the model's gap equation. */
-@Test
-void twoSpinsRunOnSplitContexts() {
-Launch spins = example("TwoSpins", "--launcher", "mpirun", "-np", "3").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
-assertThat(spins.run().succeeded().out()).isEqualTo("magnetisation=0.76896\n");
-}
+    @Test
+    void twoSpinsRunOnSplitContexts() {
+        Launch spins =
+                example("TwoSpins", "--launcher", "mpirun", "-np", "3").env("MPIRUN", Launch.Mpi.OPEN_MPI.program());
+        assertThat(spins.run().succeeded().out()).isEqualTo("magnetisation=0.76896\n");
+    }
 
-@Test
+    @Test
     void aFailingJobAndAWrongNameExitNonZero() {
         Launch starved = example("Multiply", "--launcher", "mpirun")
                 .env("MPIRUN", Launch.Mpi.MPICH.program())

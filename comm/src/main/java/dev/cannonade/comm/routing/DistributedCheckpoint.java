@@ -23,69 +23,104 @@ import java.util.function.Function;
 /// Checkpoints that all ranks write, and read, at once. Every rank must see the file.
 public final class DistributedCheckpoint {
     /// A chunk ends with the record that takes it past this size.
-private static final int CHUNK_BYTES = 4 << 20;
+    private static final int CHUNK_BYTES = 4 << 20;
 
-private DistributedCheckpoint() {}
+    private DistributedCheckpoint() {}
 
     /// Opens a file on every rank, until the operation ends. Collective.
-public static Checkpoint open(Operation operation, Path file) {
-Checkpoint opened = operation.obtain(() -> operation.scope().own(Checkpoint.open(file)));
-operation.check(() -> {}, "the checkpoint with the fingerprint " + opened.fingerprint());
-return opened;
-}
+    public static Checkpoint open(Operation operation, Path file) {
+        Checkpoint opened = operation.obtain(() -> operation.scope().own(Checkpoint.open(file)));
+        operation.check(() -> {}, "the checkpoint with the fingerprint " + opened.fingerprint());
+        return opened;
+    }
 
     /// Writes the record of each of the ranks' `items` into a draft, which takes the file's place only when all of
     /// it is on the disk. Collective.
-public static <T> void write(Operation operation, Path file, Checkpoint.Contents contents, Iterator<T> items, Function<T, CheckpointRecord> record) {
-Communicator all = operation.all();
-Optional<AtomicFile> draft = agreed(operation, file, () -> all.rank() == 0 ? Optional.of(operation.scope().own(new AtomicFile(file))) : Optional.empty());
-Path path = Path.of(all.broadcast(draft.map(opened -> opened.path().toAbsolutePath().toString()).orElse(""), 0));
-FileChannel channel = agreed(operation, file, () -> {
-if (!Files.exists(path)) { throw new IOException("rank " + all.rank() + " does not see rank 0's folder; use a file system that all ranks share"); }
-return operation.scope().own(FileChannel.open(path, StandardOpenOption.WRITE));
-});
-List<int[]> chunks = new ArrayList<>();
-long end = Checkpoint.HEAD_BYTES;
-for (long before = 0; end > before; ) {
-before = end;
-byte[] chunk = operation.obtain(() -> nextChunk(items, item -> record.apply(item).encode(contents.type())));
-List<int[]> round = all.allGather(ArrayKind.INTS, new int[] {chunk.length, Checkpoint.checksum(chunk, 0, chunk.length)});
-long offset = end + round.stream().limit(all.rank()).mapToLong(other -> other[0]).sum();
-agreed(operation, file, () -> put(channel, offset, chunk));
-round.stream().filter(other -> other[0] > 0).forEach(chunks::add);
-end += round.stream().mapToLong(other -> other[0]).sum();
-}
-long start = end;
-agreed(operation, file, () -> {
-if (draft.isPresent()) {
-byte[] directory = Checkpoint.directory(contents, chunks.stream().mapToInt(chunk -> chunk[0]).toArray(), chunks.stream().mapToInt(chunk -> chunk[1]).toArray());
-put(put(channel, start, directory), 0, Checkpoint.head(start, directory));
-}
-if (Files.isRegularFile(path)) { channel.force(false); }
-return file;
-});
-agreed(operation, file, () -> {
-if (draft.isPresent()) { draft.get().commit(); }
-return file;
-});
-}
+    public static <T> void write(
+            Operation operation,
+            Path file,
+            Checkpoint.Contents contents,
+            Iterator<T> items,
+            Function<T, CheckpointRecord> record) {
+        Communicator all = operation.all();
+        Optional<AtomicFile> draft = agreed(
+                operation,
+                file,
+                () -> all.rank() == 0 ? Optional.of(operation.scope().own(new AtomicFile(file))) : Optional.empty());
+        Path path = Path.of(all.broadcast(
+                draft.map(opened -> opened.path().toAbsolutePath().toString()).orElse(""), 0));
+        FileChannel channel = agreed(operation, file, () -> {
+            if (!Files.exists(path)) {
+                throw new IOException(
+                        "rank " + all.rank() + " does not see rank 0's folder; use a file system that all ranks share");
+            }
+            return operation.scope().own(FileChannel.open(path, StandardOpenOption.WRITE));
+        });
+        List<int[]> chunks = new ArrayList<>();
+        long end = Checkpoint.HEAD_BYTES;
+        for (long before = 0; end > before; ) {
+            before = end;
+            byte[] chunk = operation.obtain(
+                    () -> nextChunk(items, item -> record.apply(item).encode(contents.type())));
+            List<int[]> round = all.allGather(
+                    ArrayKind.INTS, new int[] {chunk.length, Checkpoint.checksum(chunk, 0, chunk.length)});
+            long offset = end
+                    + round.stream()
+                            .limit(all.rank())
+                            .mapToLong(other -> other[0])
+                            .sum();
+            agreed(operation, file, () -> put(channel, offset, chunk));
+            round.stream().filter(other -> other[0] > 0).forEach(chunks::add);
+            end += round.stream().mapToLong(other -> other[0]).sum();
+        }
+        long start = end;
+        agreed(operation, file, () -> {
+            if (draft.isPresent()) {
+                byte[] directory = Checkpoint.directory(
+                        contents,
+                        chunks.stream().mapToInt(chunk -> chunk[0]).toArray(),
+                        chunks.stream().mapToInt(chunk -> chunk[1]).toArray());
+                put(put(channel, start, directory), 0, Checkpoint.head(start, directory));
+            }
+            if (Files.isRegularFile(path)) {
+                channel.force(false);
+            }
+            return file;
+        });
+        agreed(operation, file, () -> {
+            if (draft.isPresent()) {
+                draft.get().commit();
+            }
+            return file;
+        });
+    }
 
-private static <T> byte[] nextChunk(Iterator<T> items, Function<T, byte[]> encode) {
-ByteArrayOutputStream chunk = new ByteArrayOutputStream();
-while (items.hasNext() && chunk.size() < CHUNK_BYTES) { chunk.writeBytes(encode.apply(items.next())); }
-return chunk.toByteArray();
-}
+    private static <T> byte[] nextChunk(Iterator<T> items, Function<T, byte[]> encode) {
+        ByteArrayOutputStream chunk = new ByteArrayOutputStream();
+        while (items.hasNext() && chunk.size() < CHUNK_BYTES) {
+            chunk.writeBytes(encode.apply(items.next()));
+        }
+        return chunk.toByteArray();
+    }
 
-private static FileChannel put(FileChannel channel, long offset, byte[] bytes) throws IOException {
-for (ByteBuffer left = ByteBuffer.wrap(bytes); left.hasRemaining(); ) { channel.write(left, offset + left.position()); }
-return channel;
-}
+    private static FileChannel put(FileChannel channel, long offset, byte[] bytes) throws IOException {
+        for (ByteBuffer left = ByteBuffer.wrap(bytes); left.hasRemaining(); ) {
+            channel.write(left, offset + left.position());
+        }
+        return channel;
+    }
 
-private interface Writing<T> { T run() throws IOException; }
+    private interface Writing<T> {
+        T run() throws IOException;
+    }
 
-private static <T> T agreed(Operation operation, Path file, Writing<T> work) {
-return operation.obtain(() -> {
-try { return work.run(); } catch (IOException e) { throw FileErrors.writing(file, e); }
-});
-}
+    private static <T> T agreed(Operation operation, Path file, Writing<T> work) {
+        return operation.obtain(() -> {
+            try {
+                return work.run();
+            } catch (IOException e) {
+                throw FileErrors.writing(file, e);
+            }
+        });
+    }
 }

@@ -26,7 +26,11 @@ public final class DistributedFile {
     public DistributedFile(Operation operation, Path file) {
         this.operation = operation;
         Communicator all = operation.all();
-        reader = Checkpoint.isNamed(file) ? Optional.of(DistributedCheckpoint.open(operation, file)) : operation.obtain(() -> all.rank() == 0 ? Optional.of(operation.scope().own(EntryReader.open(file))) : Optional.empty());
+        reader = Checkpoint.isNamed(file)
+                ? Optional.of(DistributedCheckpoint.open(operation, file))
+                : operation.obtain(() -> all.rank() == 0
+                        ? Optional.of(operation.scope().own(EntryReader.open(file)))
+                        : Optional.empty());
         int[] fields = reader.map(EntryReader::header)
                 .map(read -> new int[] {read.rows(), read.cols(), read.complex() ? 1 : 0})
                 .orElse(new int[0]);
@@ -40,21 +44,21 @@ public final class DistributedFile {
     }
 
     /// What the file says of its matrix, if it is a checkpoint.
-public Optional<Checkpoint.Contents> checkpoint() { return reader.flatMap(open -> open instanceof Checkpoint saved ? Optional.of(saved.contents()) : Optional.empty()); }
+    public Optional<Checkpoint.Contents> checkpoint() {
+        return reader.flatMap(
+                open -> open instanceof Checkpoint saved ? Optional.of(saved.contents()) : Optional.empty());
+    }
 
     /// A source of the entries that this rank reads.
-public Predicate<Entries> entries() {
-return reader.orElse(null) instanceof Checkpoint saved ? saved.entries(operation.all().rank(), operation.all().size()) : batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES);
-}
+    public Predicate<Entries> entries() {
+        return reader.orElse(null) instanceof Checkpoint saved
+                ? saved.entries(operation.all().rank(), operation.all().size())
+                : batch -> reader.isPresent() && reader.get().read(batch, EntryReader.BATCH_ENTRIES);
+    }
 
     /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
     public void scatter(IntBinaryOperator owner, EntryRouting.Sink sink) {
-        EntryRouting.route(
-                operation,
-                entries(),
-                owner,
-                header.complex(),
-                sink);
+        EntryRouting.route(operation, entries(), owner, header.complex(), sink);
     }
 
     /// Writes a Matrix Market file on rank 0, and puts it in place only if every rank succeeds. Collective.
@@ -75,7 +79,9 @@ return reader.orElse(null) instanceof Checkpoint saved ? saved.entries(operation
             EntryRouting.route(
                     operation,
                     batch -> mine && next.test(batch),
-                    (_, _) -> 0, header.complex(), (row, col, real, imaginary) -> writer.orElseThrow().write(row, col, real, imaginary));
+                    (_, _) -> 0,
+                    header.complex(),
+                    (row, col, real, imaginary) -> writer.orElseThrow().write(row, col, real, imaginary));
         }
         operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
     }

@@ -41,10 +41,12 @@ public record ParallelFile(int rows, int cols, ElementType type, List<Entries> e
     /// The same, in parts of this size.
     public static ParallelFile read(Operation operation, Workers workers, Path file, long partBytes) {
         Communicator all = operation.all();
-        if (Checkpoint.isNamed(file) || Cp2kCsr.isNamed(file)) { return ofOtherFormat(operation, file); }
-Optional<TextReader> first = operation.obtain(
+        if (Checkpoint.isNamed(file) || Cp2kCsr.isNamed(file)) {
+            return ofOtherFormat(operation, file);
+        }
+        Optional<TextReader> first = operation.obtain(
                 () -> all.rank() == 0 ? Optional.of(operation.scope().own(TextReader.open(file))) : Optional.empty());
-operation.attempt(() -> first.ifPresent(reader -> reader.header().requireReal(file)));
+        operation.attempt(() -> first.ifPresent(reader -> reader.header().requireReal(file)));
         int[] head = all.broadcast(
                 ArrayKind.INTS,
                 first.map(reader -> new int[] {
@@ -77,14 +79,21 @@ operation.attempt(() -> first.ifPresent(reader -> reader.header().requireReal(fi
     }
 
     private static ParallelFile ofOtherFormat(Operation operation, Path file) {
-DistributedFile source = new DistributedFile(operation, file);
-operation.attempt(() -> source.header().requireReal(file));
-Optional<Checkpoint.Contents> saved = source.checkpoint();
-return new ParallelFile(source.header().rows(), source.header().cols(), saved.map(Checkpoint.Contents::type).orElse(ElementType.DOUBLE),
-EntryRouting.collect(operation, source.entries(), (row, _) -> row % operation.all().size()), saved.map(Checkpoint.Contents::nodeIds).orElse(new long[0]));
-}
+        DistributedFile source = new DistributedFile(operation, file);
+        operation.attempt(() -> source.header().requireReal(file));
+        Optional<Checkpoint.Contents> saved = source.checkpoint();
+        return new ParallelFile(
+                source.header().rows(),
+                source.header().cols(),
+                saved.map(Checkpoint.Contents::type).orElse(ElementType.DOUBLE),
+                EntryRouting.collect(
+                        operation,
+                        source.entries(),
+                        (row, _) -> row % operation.all().size()),
+                saved.map(Checkpoint.Contents::nodeIds).orElse(new long[0]));
+    }
 
-private static Optional<List<Part>> inParts(Operation operation, Workers workers, Path file, long partBytes) {
+    private static Optional<List<Part>> inParts(Operation operation, Workers workers, Path file, long partBytes) {
         Communicator all = operation.all();
         // A node's own file of that name is another file.
         long bytes = TextReader.seekableBytes(file);

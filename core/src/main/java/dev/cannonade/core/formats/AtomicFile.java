@@ -64,7 +64,9 @@ public final class AtomicFile implements AutoCloseable {
     }
 
     /// Where the draft is, for other processes to write their parts of it.
-public Path path() { return draft == null ? target : draft; }
+    public Path path() {
+        return draft == null ? target : draft;
+    }
 
     /// An unbuffered stream into the draft. Do not close it.
     public OutputStream stream() {

@@ -17,16 +17,22 @@ public interface EntryReader extends AutoCloseable {
     /// What a file says of itself before its entries.
     record Header(int rows, int cols, boolean complex) {
         /// Refuses a complex `file`.
-public void requireReal(Path file) {
-if (complex) { throw new InvalidInputException(file + " holds complex numbers, which only block-sparse matrices can"); }
-}
-}
+        public void requireReal(Path file) {
+            if (complex) {
+                throw new InvalidInputException(file + " holds complex numbers, which only block-sparse matrices can");
+            }
+        }
+    }
 
     /// Opens a matrix file. An edge list or CP2K's text is read whole, to find its shape.
     static EntryReader open(Path file) {
-        if (Checkpoint.isNamed(file)) { return Checkpoint.open(file); }
-if (Cp2kCsr.isNamed(file)) { return Cp2kCsr.read(file); }
-TextReader reader = TextReader.open(file);
+        if (Checkpoint.isNamed(file)) {
+            return Checkpoint.open(file);
+        }
+        if (Cp2kCsr.isNamed(file)) {
+            return Cp2kCsr.read(file);
+        }
+        TextReader reader = TextReader.open(file);
         return reader.ids().isPresent() ? HeldEntries.ofGraph(reader) : reader;
     }
 
@@ -54,7 +60,11 @@ TextReader reader = TextReader.open(file);
     void close();
 
     /// The first `bytes` of a file, for one rank to send to the others.
-static byte[] head(Path file, int bytes) {
-try (InputStream in = Files.newInputStream(file)) { return in.readNBytes(bytes); } catch (IOException e) { throw FileErrors.reading(file, e); }
-}
+    static byte[] head(Path file, int bytes) {
+        try (InputStream in = Files.newInputStream(file)) {
+            return in.readNBytes(bytes);
+        } catch (IOException e) {
+            throw FileErrors.reading(file, e);
+        }
+    }
 }

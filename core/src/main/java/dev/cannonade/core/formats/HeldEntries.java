@@ -6,31 +6,40 @@ import java.util.List;
 
 /// The entries of a file whose shape is known only once all of it has been read.
 final class HeldEntries implements EntryReader {
-private final Header header;
-private final Deque<Entries> batches;
+    private final Header header;
+    private final Deque<Entries> batches;
 
-HeldEntries(Header header, List<Entries> batches) {
-this.header = header;
-this.batches = new ArrayDeque<>(batches);
-}
+    HeldEntries(Header header, List<Entries> batches) {
+        this.header = header;
+        this.batches = new ArrayDeque<>(batches);
+    }
 
     /// Reads and closes an edge list, and numbers its nodes.
-static HeldEntries ofGraph(TextReader edges) {
-try (edges) {
-List<Entries> batches = edges.readAll();
-long[] large = edges.ids().orElseThrow().largeIds();
-long[] ids = NodeNumbers.distinct(batches, List.of(large));
-new NodeNumbers(ids).renumber(batches, large);
-return new HeldEntries(new Header(ids.length, ids.length, false), batches);
-}
-}
+    static HeldEntries ofGraph(TextReader edges) {
+        try (edges) {
+            List<Entries> batches = edges.readAll();
+            long[] large = edges.ids().orElseThrow().largeIds();
+            long[] ids = NodeNumbers.distinct(batches, List.of(large));
+            new NodeNumbers(ids).renumber(batches, large);
+            return new HeldEntries(new Header(ids.length, ids.length, false), batches);
+        }
+    }
 
-@Override public Header header() { return header; }
+    @Override
+    public Header header() {
+        return header;
+    }
 
-@Override public boolean read(Entries into, int limit) {
-while (!batches.isEmpty() && into.size() < limit) { into.addAll(batches.remove()); }
-return !batches.isEmpty();
-}
+    @Override
+    public boolean read(Entries into, int limit) {
+        while (!batches.isEmpty() && into.size() < limit) {
+            into.addAll(batches.remove());
+        }
+        return !batches.isEmpty();
+    }
 
-@Override public void close() { batches.clear(); }
+    @Override
+    public void close() {
+        batches.clear();
+    }
 }

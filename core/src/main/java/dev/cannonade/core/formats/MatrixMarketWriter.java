@@ -19,23 +19,30 @@ public final class MatrixMarketWriter implements AutoCloseable {
 
     private final Path file;
     private final boolean complex;
-private final AtomicFile draft;
+    private final AtomicFile draft;
     private final StringBuilder pending = new StringBuilder();
     private @Nullable OutputStream out;
 
     /// Starts a coordinate file that will hold `entries` entries.
     public MatrixMarketWriter(Path file, EntryReader.Header header, long entries) {
-this(file, "coordinate " + (header.complex() ? "complex" : "real") + " general\n" + header.rows() + " " + header.cols() + " " + entries, header.complex());
+        this(
+                file,
+                "coordinate " + (header.complex() ? "complex" : "real") + " general\n" + header.rows() + " "
+                        + header.cols() + " " + entries,
+                header.complex());
     }
 
     /// Starts an array file, which holds every value, column by column.
     public MatrixMarketWriter(Path file, int rows, int cols) {
         this(file, "array real general\n" + rows + " " + cols, false);
-}
+    }
 
     private MatrixMarketWriter(Path file, String header, boolean complex) {
-if (Cp2kCsr.isNamed(file)) { throw new OutputException(file + " cannot be written: CP2K's format is only read; end the name in .mtx or .cmat"); }
-this.complex = complex;
+        if (Cp2kCsr.isNamed(file)) {
+            throw new OutputException(
+                    file + " cannot be written: CP2K's format is only read; end the name in .mtx or .cmat");
+        }
+        this.complex = complex;
         this.file = file;
         try {
             draft = new AtomicFile(file);
@@ -47,9 +54,11 @@ this.complex = complex;
 
     /// Appends the entry at a 0-based position.
     public void write(int row, int col, double real, double imaginary) {
-pending.append(row + 1).append(' ').append(col + 1).append(' ');
-if (complex) { pending.append(real).append(' '); }
-write(complex ? imaginary : real);
+        pending.append(row + 1).append(' ').append(col + 1).append(' ');
+        if (complex) {
+            pending.append(real).append(' ');
+        }
+        write(complex ? imaginary : real);
     }
 
     /// Appends the next value of an array.

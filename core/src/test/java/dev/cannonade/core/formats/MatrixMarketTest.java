@@ -62,7 +62,8 @@ class MatrixMarketTest {
         SplittableRandom random = new SplittableRandom(2);
         List<String> written = new ArrayList<>();
         int count = 150_000; // past the reader's buffer
-        try (MatrixMarketWriter writer = new MatrixMarketWriter(folder.resolve(name), new EntryReader.Header(7, Integer.MAX_VALUE, false), count)) {
+        try (MatrixMarketWriter writer = new MatrixMarketWriter(
+                folder.resolve(name), new EntryReader.Header(7, Integer.MAX_VALUE, false), count)) {
             for (int e = 0; e < count; e++) {
                 double value = Double.longBitsToDouble(random.nextLong());
                 writer.write(e % 7, Integer.MAX_VALUE - 1 - e, value, 0);

@@ -35,17 +35,21 @@ final class DenseFiles {
             }
         });
         HostImage image = new HostImage(operation, device, matrix);
-        file.scatter(matrix.layout()::owner, file.checkpoint().isPresent() ? (row, col, real, _) -> image.set(row, col, real) : (row, col, real, _) -> image.add(row, col, real));
+        file.scatter(
+                matrix.layout()::owner,
+                file.checkpoint().isPresent()
+                        ? (row, col, real, _) -> image.set(row, col, real)
+                        : (row, col, real, _) -> image.add(row, col, real));
         operation.attempt(image::upload);
     }
 
     /// Writes a checkpoint or an array file, as its name says. Collective.
     static void write(Operation operation, Device device, Share matrix, Path file) {
         if (Checkpoint.isNamed(file)) {
-save(operation, device, matrix, file);
-return;
-}
-Optional<MatrixMarketWriter> writer = operation.obtain(() -> matrix.rank() == 0
+            save(operation, device, matrix, file);
+            return;
+        }
+        Optional<MatrixMarketWriter> writer = operation.obtain(() -> matrix.rank() == 0
                 ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, matrix.rows(), matrix.cols())))
                 : Optional.empty());
         Gather.forEach(
@@ -57,16 +61,35 @@ Optional<MatrixMarketWriter> writer = operation.obtain(() -> matrix.rank() == 0
         operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
     }
 
-private static void save(Operation operation, Device device, Share matrix, Path file) {
-List<Span> across = runs(matrix.transposed());
-Iterator<Piece> pieces = runs(matrix).stream().flatMap(rows -> across.stream().flatMap(cols -> Piece.cover(rows.length(), cols.length(), Staging.PIECE_ELEMENTS).stream()
-.map(piece -> new Piece(shifted(piece.rows(), rows), shifted(piece.cols(), cols))))).iterator();
-DistributedCheckpoint.write(operation, file, Checkpoint.Contents.of(Checkpoint.Kind.DENSE, matrix.tile().type(), matrix.rows(), matrix.cols(), new long[0]), pieces,
-piece -> CheckpointRecord.tile(piece.rows().start(), piece.cols().start(), piece.rows().length(), piece.cols().length(), Staging.download(device, piece.of(matrix).tile())));
-}
+    private static void save(Operation operation, Device device, Share matrix, Path file) {
+        List<Span> across = runs(matrix.transposed());
+        Iterator<Piece> pieces = runs(matrix).stream()
+                .flatMap(rows -> across.stream()
+                        .flatMap(cols -> Piece.cover(rows.length(), cols.length(), Staging.PIECE_ELEMENTS).stream()
+                                .map(piece -> new Piece(shifted(piece.rows(), rows), shifted(piece.cols(), cols)))))
+                .iterator();
+        DistributedCheckpoint.write(
+                operation,
+                file,
+                Checkpoint.Contents.of(
+                        Checkpoint.Kind.DENSE, matrix.tile().type(), matrix.rows(), matrix.cols(), new long[0]),
+                pieces,
+                piece -> CheckpointRecord.tile(
+                        piece.rows().start(),
+                        piece.cols().start(),
+                        piece.rows().length(),
+                        piece.cols().length(),
+                        Staging.download(device, piece.of(matrix).tile())));
+    }
 
     /// The runs of rows that this rank holds.
-private static List<Span> runs(Share matrix) { return Span.cover(matrix.rows(), Integer.MAX_VALUE, matrix.layout().rows()::runEnd).stream().filter(run -> matrix.holdsRow(run.start())).toList(); }
+    private static List<Span> runs(Share matrix) {
+        return Span.cover(matrix.rows(), Integer.MAX_VALUE, matrix.layout().rows()::runEnd).stream()
+                .filter(run -> matrix.holdsRow(run.start()))
+                .toList();
+    }
 
-private static Span shifted(Span part, Span whole) { return new Span(whole.start() + part.start(), whole.start() + part.end()); }
+    private static Span shifted(Span part, Span whole) {
+        return new Span(whole.start() + part.start(), whole.start() + part.end());
+    }
 }

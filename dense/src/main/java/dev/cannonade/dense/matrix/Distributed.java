@@ -91,9 +91,12 @@ public abstract sealed class Distributed implements Dense permits GridMatrix, Ta
     }
 
     /// Checks that a dense or CSR matrix can hold this type.
-public static void requireReal(ElementType type) {
-if (type.isComplex()) { throw new IllegalArgumentException("only block-sparse matrices hold complex numbers; the others hold double or float"); }
-}
+    public static void requireReal(ElementType type) {
+        if (type.isComplex()) {
+            throw new IllegalArgumentException(
+                    "only block-sparse matrices hold complex numbers; the others hold double or float");
+        }
+    }
 
     /// Makes a matrix of zeros. Collective.
     static <T extends Distributed> T allocate(

@@ -43,7 +43,7 @@ public final class GridMatrix extends Distributed implements DenseMatrix {
     /// Checks that `options` suit the context, and loads its kernels.
     public static void check(RankContext context, int rows, int cols, DenseOptions options) {
         requireShape(rows, cols);
-requireReal(options.elementType());
+        requireReal(options.elementType());
         options.grid().filter(grid -> grid.size() != context.size()).ifPresent(grid -> {
             throw new IllegalArgumentException(
                     "a %s grid needs %d ranks, but the context has %d; change the grid or the rank count"

@@ -31,7 +31,7 @@ public final class TallMatrix extends Distributed implements MultiVector {
             operation.check(
                     () -> {
                         requireReal(type);
-requireShape(rowStarts.length == 0 ? 0 : rowStarts[rowStarts.length - 1], cols);
+                        requireShape(rowStarts.length == 0 ? 0 : rowStarts[rowStarts.length - 1], cols);
                         if (rowStarts.length != context.size() + 1
                                 || rowStarts[0] != 0
                                 || IntStream.range(1, rowStarts.length)

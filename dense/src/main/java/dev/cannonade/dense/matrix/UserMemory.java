@@ -11,7 +11,7 @@ public record UserMemory(MemorySegment segment, int pitch, boolean rowMajor) {
     /// Checks that the memory can hold a tile of this shape, and returns that.
     Tile tile(RankContext context, int rows, int cols, ElementType type) {
         Distributed.requireReal(type);
-if (context.device() != DeviceKind.CPU) {
+        if (context.device() != DeviceKind.CPU) {
             throw new IllegalArgumentException(
                     "a GPU context cannot compute in host memory; copy the values with fill");
         }

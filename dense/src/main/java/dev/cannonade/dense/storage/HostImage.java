@@ -32,7 +32,9 @@ public final class HostImage {
     }
 
     /// Sets such an element. Unlike a sum, that keeps the sign of a zero.
-public void set(int row, int col, double value) { Host.setDouble(address, place(target.localRow(row), target.localCol(col)), value); }
+    public void set(int row, int col, double value) {
+        Host.setDouble(address, place(target.localRow(row), target.localCol(col)), value);
+    }
 
     /// Overwrites the share.
     public void upload() {

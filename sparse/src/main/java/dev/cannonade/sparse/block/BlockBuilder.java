@@ -44,69 +44,117 @@ public final class BlockBuilder implements AutoCloseable {
     }
 
     /// A builder with a balanced distribution on the squarest grid.
-static BlockBuilder balanced(Context context, Blocking rows, Blocking cols, Symmetry symmetry, ElementType type) {
-return BlockSparseMatrix.builder(context, rows, cols, Distribution.balanced(ProcessGrid.squarest(context.size()), rows, cols), symmetry, type);
-}
+    static BlockBuilder balanced(Context context, Blocking rows, Blocking cols, Symmetry symmetry, ElementType type) {
+        return BlockSparseMatrix.builder(
+                context,
+                rows,
+                cols,
+                Distribution.balanced(ProcessGrid.squarest(context.size()), rows, cols),
+                symmetry,
+                type);
+    }
 
     /// Whether this rank owns a block. A rank that gives only its own blocks sends nothing.
     public boolean owns(int blockRow, int blockCol) {
         checkBlock(blockRow, blockCol);
-        return (isMirrored(blockRow, blockCol) ? layout.owner(/* blockRow= */ blockCol, /* blockCol= */ blockRow) : layout.owner(blockRow, blockCol)) == context.rank();
+        return (isMirrored(blockRow, blockCol)
+                        ? layout.owner(/* blockRow= */ blockCol, /* blockCol= */ blockRow)
+                        : layout.owner(blockRow, blockCol))
+                == context.rank();
     }
 
     /// Sets a block to `values`, column by column, in place of all that this rank has given for it.
-    public void put(int blockRow, int blockCol, double[] values) { give(blockRow, blockCol, values, pending::put); }
+    public void put(int blockRow, int blockCol, double[] values) {
+        give(blockRow, blockCol, values, pending::put);
+    }
 
     /// Adds `values`, column by column, to a block.
-public void add(int blockRow, int blockCol, double[] values) { give(blockRow, blockCol, values, pending::add); }
+    public void add(int blockRow, int blockCol, double[] values) {
+        give(blockRow, blockCol, values, pending::add);
+    }
 
     /// Makes sure that a block is stored, with zeros if nothing else is given for it.
-public void reserve(int blockRow, int blockCol) {
-checkBlock(blockRow, blockCol);
-add(blockRow, blockCol, new double[layout.blockLength(blockRow, blockCol)]);
-}
+    public void reserve(int blockRow, int blockCol) {
+        checkBlock(blockRow, blockCol);
+        add(blockRow, blockCol, new double[layout.blockLength(blockRow, blockCol)]);
+    }
 
     /// Adds this rank's blocks of a matrix with the same blockings, symmetry and kind of number. It may belong to
     /// another context: that sums the results of a [Context#split].
-public void addAll(BlockSparseMatrix matrix) {
-Layout other = matrix.stored().layout();
-Operands.requireSameShape(layout, matrix);
-if (other.symmetry() != layout.symmetry() || other.type().parts() != layout.type().parts()) {
-throw new IllegalArgumentException("the blocks of a %s %s matrix cannot be added to a %s %s one".formatted(Spelling.choice(other.symmetry()), Spelling.choice(other.type()), Spelling.choice(layout.symmetry()), Spelling.choice(layout.type())));
-}
-try (LocalBlocks blocks = matrix.localBlocks()) { IntStream.range(0, blocks.count()).forEach(block -> add(blocks.blockRow(block), blocks.blockCol(block), blocks.get(block))); }
-}
+    public void addAll(BlockSparseMatrix matrix) {
+        Layout other = matrix.stored().layout();
+        Operands.requireSameShape(layout, matrix);
+        if (other.symmetry() != layout.symmetry()
+                || other.type().parts() != layout.type().parts()) {
+            throw new IllegalArgumentException("the blocks of a %s %s matrix cannot be added to a %s %s one"
+                    .formatted(
+                            Spelling.choice(other.symmetry()),
+                            Spelling.choice(other.type()),
+                            Spelling.choice(layout.symmetry()),
+                            Spelling.choice(layout.type())));
+        }
+        try (LocalBlocks blocks = matrix.localBlocks()) {
+            IntStream.range(0, blocks.count())
+                    .forEach(block -> add(blocks.blockRow(block), blocks.blockCol(block), blocks.get(block)));
+        }
+    }
 
-private boolean isMirrored(int blockRow, int blockCol) { return !layout.isGeneral() && blockRow > blockCol; }
+    private boolean isMirrored(int blockRow, int blockCol) {
+        return !layout.isGeneral() && blockRow > blockCol;
+    }
 
-private void give(int row, int col, double[] values, BlockRouting.Sink sink) {
-checkValues(row, col, values);
-boolean mirrored = isMirrored(row, col);
-feed(() -> sink.take(mirrored ? col : row, mirrored ? row : col, mirrored ? mirror(values, layout.rows().blocking().size(row), layout.cols().blocking().size(col)) : values));
-}
+    private void give(int row, int col, double[] values, BlockRouting.Sink sink) {
+        checkValues(row, col, values);
+        boolean mirrored = isMirrored(row, col);
+        feed(() -> sink.take(
+                mirrored ? col : row,
+                mirrored ? row : col,
+                mirrored
+                        ? mirror(
+                                values,
+                                layout.rows().blocking().size(row),
+                                layout.cols().blocking().size(col))
+                        : values));
+    }
 
-private double[] mirror(double[] values, int height, int width) {
-int parts = layout.type().parts();
-double[] mirror = new double[values.length];
-Arrays.setAll(mirror, at -> (at % parts == 0 ? layout.symmetry().realSign() : layout.symmetry().imaginarySign()) * values[parts * (at / parts % width * height + at / parts / width) + at % parts]);
-return mirror;
-}
+    private double[] mirror(double[] values, int height, int width) {
+        int parts = layout.type().parts();
+        double[] mirror = new double[values.length];
+        Arrays.setAll(
+                mirror,
+                at -> (at % parts == 0
+                                ? layout.symmetry().realSign()
+                                : layout.symmetry().imaginarySign())
+                        * values[parts * (at / parts % width * height + at / parts / width) + at % parts]);
+        return mirror;
+    }
 
     /// Adds to one element. The rest of its block is zero unless it is given too.
-public void addElement(int row, int col, double value) { addElement(row, col, Complex.of(value)); }
+    public void addElement(int row, int col, double value) {
+        addElement(row, col, Complex.of(value));
+    }
 
     /// The same, for complex matrices.
-public void addElement(int row, int col, Complex value) {
-int rows = layout.rows().blocking().length();
-int cols = layout.cols().blocking().length();
-if (row < 0 || row >= rows || col < 0 || col >= cols) { throw new IllegalArgumentException("element (%d,%d) is outside a %d x %d matrix".formatted(row, col, rows, cols)); }
-Operands.requireScalars(layout.type(), value);
-Symmetry symmetry = layout.symmetry();
-feed(() -> {
-addStored(row, col, value.real(), value.imaginary());
-if (!layout.isGeneral() && row != col) { addStored(/* row= */ col, /* col= */ row, symmetry.realSign() * value.real(), symmetry.imaginarySign() * value.imaginary()); }
-});
-}
+    public void addElement(int row, int col, Complex value) {
+        int rows = layout.rows().blocking().length();
+        int cols = layout.cols().blocking().length();
+        if (row < 0 || row >= rows || col < 0 || col >= cols) {
+            throw new IllegalArgumentException(
+                    "element (%d,%d) is outside a %d x %d matrix".formatted(row, col, rows, cols));
+        }
+        Operands.requireScalars(layout.type(), value);
+        Symmetry symmetry = layout.symmetry();
+        feed(() -> {
+            addStored(row, col, value.real(), value.imaginary());
+            if (!layout.isGeneral() && row != col) {
+                addStored(
+                        /* row= */ col,
+                        /* col= */ row,
+                        symmetry.realSign() * value.real(),
+                        symmetry.imaginarySign() * value.imaginary());
+            }
+        });
+    }
 
     /// Makes the matrix, and closes this builder. Collective.
     public BlockSparseMatrix build() {
@@ -114,7 +162,8 @@ if (!layout.isGeneral() && row != col) { addStored(/* row= */ col, /* col= */ ro
             return context.collective("build", operation -> {
                 operation.check(this::requireSound, layout.signature());
                 Blocks blocks = pending.assemble(operation, context.hardware());
-                return new BlockSparseMatrix(new Stored(context, layout, operation.scope().release(blocks)));
+                return new BlockSparseMatrix(
+                        new Stored(context, layout, operation.scope().release(blocks)));
             });
         } finally {
             close();
@@ -132,23 +181,36 @@ if (!layout.isGeneral() && row != col) { addStored(/* row= */ col, /* col= */ ro
     }
 
     /// Adds to an element if it lies in a block that can be stored. Only for use inside an operation.
-void addStored(int row, int col, double real, double imaginary) {
-if (layout.isGeneral() || row <= col || layout.rows().blocking().blockOf(row) == layout.cols().blocking().blockOf(col)) { pending.addElement(row, col, real, imaginary); }
-}
+    void addStored(int row, int col, double real, double imaginary) {
+        if (layout.isGeneral()
+                || row <= col
+                || layout.rows().blocking().blockOf(row)
+                        == layout.cols().blocking().blockOf(col)) {
+            pending.addElement(row, col, real, imaginary);
+        }
+    }
 
     /// The same for all that a source gives, which is both triangles.
-void addStored(Predicate<Entries> source) {
-Entries entries = new Entries();
-for (boolean more = true; more; entries.clear()) {
-more = source.test(entries);
-for (int e = 0; e < entries.size(); e++) { addStored(entries.row(e), entries.col(e), entries.real(e), entries.imaginary(e)); }
-}
-}
+    void addStored(Predicate<Entries> source) {
+        Entries entries = new Entries();
+        for (boolean more = true; more; entries.clear()) {
+            more = source.test(entries);
+            for (int e = 0; e < entries.size(); e++) {
+                addStored(entries.row(e), entries.col(e), entries.real(e), entries.imaginary(e));
+            }
+        }
+    }
 
     /// The rank that owns each element of a general matrix.
-IntBinaryOperator elementOwner() { return context.size() == 1 ? (_, _) -> 0 : (row, col) -> layout.owner(layout.rows().blocking().blockOf(row), layout.cols().blocking().blockOf(col)); }
+    IntBinaryOperator elementOwner() {
+        return context.size() == 1
+                ? (_, _) -> 0
+                : (row, col) -> layout.owner(
+                        layout.rows().blocking().blockOf(row),
+                        layout.cols().blocking().blockOf(col));
+    }
 
-private void feed(Runnable work) {
+    private void feed(Runnable work) {
         context.cleanUp(() -> {
             requireOpen();
             try {

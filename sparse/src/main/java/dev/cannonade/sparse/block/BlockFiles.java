@@ -20,79 +20,137 @@ import java.util.stream.IntStream;
 
 /// Reads and writes block-sparse matrices, as checkpoints or as files of single entries.
 final class BlockFiles {
-private BlockFiles() {}
+    private BlockFiles() {}
 
-static BlockSparseMatrix read(RankContext context, Path file, Blocking rows, Blocking cols) {
-if (Checkpoint.isNamed(file) && describe(context, file).kind() == Checkpoint.Kind.BLOCK_SPARSE) {
-BlockSparseMatrix saved = restore(context, file);
-if (saved.rowBlocking().equals(rows) && saved.colBlocking().equals(cols)) { return saved; }
-try (saved) { return saved.reblocked(rows, cols); }
-}
-try (Scope scope = new Scope()) {
-return context.collective("read", operation -> {
-operation.check(() -> {}, rows, cols);
-DistributedFile source = new DistributedFile(operation, file);
-EntryReader.Header header = source.header();
-operation.attempt(() -> {
-if (header.rows() != rows.length() || header.cols() != cols.length()) {
-throw new InvalidInputException("%s holds a %d x %d matrix, but the block sizes add up to %d x %d".formatted(file, header.rows(), header.cols(), rows.length(), cols.length()));
-}
-});
-BlockBuilder builder = scope.own(BlockBuilder.balanced(context, rows, cols, Symmetry.GENERAL, header.complex() ? ElementType.COMPLEX_DOUBLE : ElementType.DOUBLE));
-source.scatter(builder.elementOwner(), builder::addStored);
-return builder;
-}).build();
-}
-}
+    static BlockSparseMatrix read(RankContext context, Path file, Blocking rows, Blocking cols) {
+        if (Checkpoint.isNamed(file) && describe(context, file).kind() == Checkpoint.Kind.BLOCK_SPARSE) {
+            BlockSparseMatrix saved = restore(context, file);
+            if (saved.rowBlocking().equals(rows) && saved.colBlocking().equals(cols)) {
+                return saved;
+            }
+            try (saved) {
+                return saved.reblocked(rows, cols);
+            }
+        }
+        try (Scope scope = new Scope()) {
+            return context.collective("read", operation -> {
+                        operation.check(() -> {}, rows, cols);
+                        DistributedFile source = new DistributedFile(operation, file);
+                        EntryReader.Header header = source.header();
+                        operation.attempt(() -> {
+                            if (header.rows() != rows.length() || header.cols() != cols.length()) {
+                                throw new InvalidInputException(
+                                        "%s holds a %d x %d matrix, but the block sizes add up to %d x %d"
+                                                .formatted(
+                                                        file,
+                                                        header.rows(),
+                                                        header.cols(),
+                                                        rows.length(),
+                                                        cols.length()));
+                            }
+                        });
+                        BlockBuilder builder = scope.own(BlockBuilder.balanced(
+                                context,
+                                rows,
+                                cols,
+                                Symmetry.GENERAL,
+                                header.complex() ? ElementType.COMPLEX_DOUBLE : ElementType.DOUBLE));
+                        source.scatter(builder.elementOwner(), builder::addStored);
+                        return builder;
+                    })
+                    .build();
+        }
+    }
 
-private static Checkpoint.Contents describe(RankContext context, Path file) {
-return context.collective("read", operation -> {
-operation.check(() -> {});
-return DistributedCheckpoint.open(operation, file).contents();
-});
-}
+    private static Checkpoint.Contents describe(RankContext context, Path file) {
+        return context.collective("read", operation -> {
+            operation.check(() -> {});
+            return DistributedCheckpoint.open(operation, file).contents();
+        });
+    }
 
-static BlockSparseMatrix restore(RankContext context, Path file) {
-try (Scope scope = new Scope()) {
-return context.collective("read", operation -> {
-operation.check(() -> {
-if (!Checkpoint.isNamed(file)) { throw new InvalidInputException(file + " is not a checkpoint, and only those have block sizes; give the blockings"); }
-});
-Checkpoint saved = DistributedCheckpoint.open(operation, file);
-Checkpoint.Contents contents = saved.contents();
-return operation.obtain(() -> {
-if (contents.kind() != Checkpoint.Kind.BLOCK_SPARSE) { throw new InvalidInputException("%s holds a %s matrix, which has no block sizes; give the blockings".formatted(file, Spelling.choice(contents.kind()))); }
-Blocking rows = Blocking.of(contents.rowSizes());
-Blocking cols = Blocking.of(contents.colSizes());
-BlockBuilder builder = scope.own(BlockBuilder.balanced(context, rows, cols, contents.symmetry(), contents.type()));
-for (int chunk = context.rank(); chunk < saved.chunks(); chunk += context.size()) {
-saved.forEachRecord(chunk, record -> builder.put(rows.blockOf(record.row()), cols.blockOf(record.col()), record.values()));
-}
-return builder;
-});
-}).build();
-}
-}
+    static BlockSparseMatrix restore(RankContext context, Path file) {
+        try (Scope scope = new Scope()) {
+            return context.collective("read", operation -> {
+                        operation.check(() -> {
+                            if (!Checkpoint.isNamed(file)) {
+                                throw new InvalidInputException(file
+                                        + " is not a checkpoint, and only those have block sizes; give the blockings");
+                            }
+                        });
+                        Checkpoint saved = DistributedCheckpoint.open(operation, file);
+                        Checkpoint.Contents contents = saved.contents();
+                        return operation.obtain(() -> {
+                            if (contents.kind() != Checkpoint.Kind.BLOCK_SPARSE) {
+                                throw new InvalidInputException(
+                                        "%s holds a %s matrix, which has no block sizes; give the blockings"
+                                                .formatted(file, Spelling.choice(contents.kind())));
+                            }
+                            Blocking rows = Blocking.of(contents.rowSizes());
+                            Blocking cols = Blocking.of(contents.colSizes());
+                            BlockBuilder builder = scope.own(
+                                    BlockBuilder.balanced(context, rows, cols, contents.symmetry(), contents.type()));
+                            for (int chunk = context.rank(); chunk < saved.chunks(); chunk += context.size()) {
+                                saved.forEachRecord(
+                                        chunk,
+                                        record -> builder.put(
+                                                rows.blockOf(record.row()),
+                                                cols.blockOf(record.col()),
+                                                record.values()));
+                            }
+                            return builder;
+                        });
+                    })
+                    .build();
+        }
+    }
 
-static void write(Stored x, Path file) {
-x.compute("write", () -> {}, operation -> {
-Layout layout = x.layout();
-Blocking rows = layout.rows().blocking();
-Blocking cols = layout.cols().blocking();
-HostBlocks host = operation.obtain(() -> operation.scope().own(HostBlocks.download(x.context().hardware(), layout, x.blocks())));
-if (Checkpoint.isNamed(file)) {
-Checkpoint.Contents contents = new Checkpoint.Contents(Checkpoint.Kind.BLOCK_SPARSE, layout.type(), layout.symmetry(), rows.length(), cols.length(), sizes(rows), sizes(cols), new long[0]);
-DistributedCheckpoint.write(operation, file, contents, IntStream.range(0, host.count()).iterator(), block -> {
-int row = host.blockRow(block);
-int col = host.blockCol(block);
-return CheckpointRecord.tile(rows.offset(row), cols.offset(col), rows.size(row), cols.size(col), host.values(block).toArray(JAVA_DOUBLE));
-});
-} else {
-DistributedFile.write(operation, file, new EntryReader.Header(rows.length(), cols.length(), layout.type().isComplex()), host.nonzeroCount(), host.nonzeros());
-}
-return file;
-});
-}
+    static void write(Stored x, Path file) {
+        x.compute("write", () -> {}, operation -> {
+            Layout layout = x.layout();
+            Blocking rows = layout.rows().blocking();
+            Blocking cols = layout.cols().blocking();
+            HostBlocks host = operation.obtain(
+                    () -> operation.scope().own(HostBlocks.download(x.context().hardware(), layout, x.blocks())));
+            if (Checkpoint.isNamed(file)) {
+                Checkpoint.Contents contents = new Checkpoint.Contents(
+                        Checkpoint.Kind.BLOCK_SPARSE,
+                        layout.type(),
+                        layout.symmetry(),
+                        rows.length(),
+                        cols.length(),
+                        sizes(rows),
+                        sizes(cols),
+                        new long[0]);
+                DistributedCheckpoint.write(
+                        operation,
+                        file,
+                        contents,
+                        IntStream.range(0, host.count()).iterator(),
+                        block -> {
+                            int row = host.blockRow(block);
+                            int col = host.blockCol(block);
+                            return CheckpointRecord.tile(
+                                    rows.offset(row),
+                                    cols.offset(col),
+                                    rows.size(row),
+                                    cols.size(col),
+                                    host.values(block).toArray(JAVA_DOUBLE));
+                        });
+            } else {
+                DistributedFile.write(
+                        operation,
+                        file,
+                        new EntryReader.Header(
+                                rows.length(), cols.length(), layout.type().isComplex()),
+                        host.nonzeroCount(),
+                        host.nonzeros());
+            }
+            return file;
+        });
+    }
 
-private static int[] sizes(Blocking blocking) { return IntStream.range(0, blocking.count()).map(blocking::size).toArray(); }
+    private static int[] sizes(Blocking blocking) {
+        return IntStream.range(0, blocking.count()).map(blocking::size).toArray();
+    }
 }

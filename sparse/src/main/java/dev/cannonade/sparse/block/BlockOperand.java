@@ -13,10 +13,12 @@ public sealed interface BlockOperand permits BlockSparseMatrix, View {
     BlockOperand transposed();
 
     /// A view of the complex conjugate.
-BlockOperand conjugated();
+    BlockOperand conjugated();
 
     /// A view of the conjugate transpose.
-default BlockOperand adjoint() { return transposed().conjugated(); }
+    default BlockOperand adjoint() {
+        return transposed().conjugated();
+    }
 
     /// A new matrix with these values. Collective.
     BlockSparseMatrix copy();

@@ -31,139 +31,224 @@ import java.util.stream.DoubleStream;
 /// An operation that throws leaves the matrix as it was. Results are the same bit for bit for a given build, device
 /// model and process grid, whatever the threads, memory budget, back end or transport.
 public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
-private final Stored stored;
-private final Updates updates;
+    private final Stored stored;
+    private final Updates updates;
 
-BlockSparseMatrix(Stored stored) {
-this.stored = stored;
-updates = new Updates(stored);
-}
+    BlockSparseMatrix(Stored stored) {
+        this.stored = stored;
+        updates = new Updates(stored);
+    }
 
-Stored stored() { return stored; }
+    Stored stored() {
+        return stored;
+    }
 
     /// Starts a general matrix of doubles with a balanced distribution on the squarest grid. Not collective, but
     /// building it is.
-public static BlockBuilder builder(Context context, Blocking rows, Blocking cols) {
-return BlockBuilder.balanced(context, rows, cols, Symmetry.GENERAL, ElementType.DOUBLE);
-}
+    public static BlockBuilder builder(Context context, Blocking rows, Blocking cols) {
+        return BlockBuilder.balanced(context, rows, cols, Symmetry.GENERAL, ElementType.DOUBLE);
+    }
 
     /// The same, with this distribution.
-public static BlockBuilder builder(Context context, Blocking rows, Blocking cols, Distribution distribution) { return builder(context, rows, cols, distribution, Symmetry.GENERAL, ElementType.DOUBLE); }
+    public static BlockBuilder builder(Context context, Blocking rows, Blocking cols, Distribution distribution) {
+        return builder(context, rows, cols, distribution, Symmetry.GENERAL, ElementType.DOUBLE);
+    }
 
     /// The same, with this symmetry and type too.
-public static BlockBuilder builder(Context context, Blocking rows, Blocking cols, Distribution distribution, Symmetry symmetry, ElementType type) {
-Layout layout = distribution.layout(context, rows, cols).with(type).with(symmetry);
-if (!layout.isGeneral()) { Operands.requireSquare(layout); }
-return new BlockBuilder(RankContext.of(context), layout);
-}
+    public static BlockBuilder builder(
+            Context context,
+            Blocking rows,
+            Blocking cols,
+            Distribution distribution,
+            Symmetry symmetry,
+            ElementType type) {
+        Layout layout = distribution.layout(context, rows, cols).with(type).with(symmetry);
+        if (!layout.isGeneral()) {
+            Operands.requireSquare(layout);
+        }
+        return new BlockBuilder(RankContext.of(context), layout);
+    }
 
     /// Starts a matrix that is cut, dealt and typed like this one, with this symmetry.
-public BlockBuilder builderLike(Symmetry symmetry) { return builder(context(), rowBlocking(), colBlocking(), distribution(), symmetry, elementType()); }
+    public BlockBuilder builderLike(Symmetry symmetry) {
+        return builder(context(), rowBlocking(), colBlocking(), distribution(), symmetry, elementType());
+    }
 
     /// A general matrix of doubles with no blocks. Collective.
-public static BlockSparseMatrix zero(Context context, Blocking rows, Blocking cols) { return builder(context, rows, cols).build(); }
+    public static BlockSparseMatrix zero(Context context, Blocking rows, Blocking cols) {
+        return builder(context, rows, cols).build();
+    }
 
     /// The identity, as a general matrix of doubles. Collective.
-public static BlockSparseMatrix identity(Context context, Blocking blocking) {
-try (Scope scope = new Scope()) {
-BlockSparseMatrix identity = scope.own(zero(context, blocking, blocking));
-identity.addToDiagonal(1);
-return scope.release(identity);
-}
-}
+    public static BlockSparseMatrix identity(Context context, Blocking blocking) {
+        try (Scope scope = new Scope()) {
+            BlockSparseMatrix identity = scope.own(zero(context, blocking, blocking));
+            identity.addToDiagonal(1);
+            return scope.release(identity);
+        }
+    }
 
     /// Reads a matrix file into these blocks. A text file gives a general matrix in double or complex double, and
     /// only rank 0 needs to see it. Collective.
     ///
     /// @throws InvalidInputException if the file is missing, malformed, or not of the blockings' shape
-public static BlockSparseMatrix read(Context context, Path file, Blocking rows, Blocking cols) { return BlockFiles.read(RankContext.of(context), file, rows, cols); }
+    public static BlockSparseMatrix read(Context context, Path file, Blocking rows, Blocking cols) {
+        return BlockFiles.read(RankContext.of(context), file, rows, cols);
+    }
 
     /// Reads the checkpoint of a block-sparse matrix, with its own blocks, symmetry and type, on any number of
     /// ranks. Collective.
     ///
     /// @throws InvalidInputException if the file is missing, cut short, damaged or of a newer version
-public static BlockSparseMatrix read(Context context, Path checkpoint) { return BlockFiles.restore(RankContext.of(context), checkpoint); }
+    public static BlockSparseMatrix read(Context context, Path checkpoint) {
+        return BlockFiles.restore(RankContext.of(context), checkpoint);
+    }
 
     /// The blocks of a dense matrix that hold a nonzero, in its type. The values pass through host memory.
     /// Collective.
-public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) { return DenseConversions.fromDense(dense, rows, cols); }
+    public static BlockSparseMatrix of(Dense dense, Blocking rows, Blocking cols) {
+        return DenseConversions.fromDense(dense, rows, cols);
+    }
 
     /// A new dense matrix with these real values, which pass through host memory. Collective.
-public DenseMatrix toDense(DenseOptions options) {
-return Distributed.filled(DenseMatrix.zero(context(), rowBlocking().length(), colBlocking().length(), options), dense -> DenseConversions.fill(dense, this));
-}
+    public DenseMatrix toDense(DenseOptions options) {
+        return Distributed.filled(
+                DenseMatrix.zero(
+                        context(), rowBlocking().length(), colBlocking().length(), options),
+                dense -> DenseConversions.fill(dense, this));
+    }
 
     /// Writes a checkpoint if the name ends in `.cmat`, and otherwise the nonzero elements as text. A file of that
     /// name is replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
-public void write(Path file) { BlockFiles.write(stored, file); }
+    public void write(Path file) {
+        BlockFiles.write(stored, file);
+    }
 
     /// The context that it lives in.
-public Context context() { return stored.context(); }
+    public Context context() {
+        return stored.context();
+    }
 
-@Override public Blocking rowBlocking() { return stored.layout().rows().blocking(); }
+    @Override
+    public Blocking rowBlocking() {
+        return stored.layout().rows().blocking();
+    }
 
-@Override public Blocking colBlocking() { return stored.layout().cols().blocking(); }
+    @Override
+    public Blocking colBlocking() {
+        return stored.layout().cols().blocking();
+    }
 
     /// Which rank owns each block.
-public Distribution distribution() { return Distribution.of(stored.layout().grid(), stored.layout().rows().owners(), stored.layout().cols().owners()); }
+    public Distribution distribution() {
+        return Distribution.of(
+                stored.layout().grid(),
+                stored.layout().rows().owners(),
+                stored.layout().cols().owners());
+    }
 
     /// Which blocks stand for others. A real matrix is never called Hermitian.
-public Symmetry symmetry() { return stored.layout().symmetry(); }
+    public Symmetry symmetry() {
+        return stored.layout().symmetry();
+    }
 
     /// The numbers that it holds.
-public ElementType elementType() { return stored.layout().type(); }
+    public ElementType elementType() {
+        return stored.layout().type();
+    }
 
     /// The number of stored blocks on all ranks. Collective.
-public long blockCount() { return stored.compute("blockCount", () -> {}, operation -> operation.all().allReduce(stored.blocks().count(), Reduction.SUM)); }
+    public long blockCount() {
+        return stored.compute(
+                "blockCount",
+                () -> {},
+                operation -> operation.all().allReduce(stored.blocks().count(), Reduction.SUM));
+    }
 
     /// The share of the elements that could be stored which are, from 0 to 1. Collective.
-public double occupancy() { return stored.measure("occupancy", () -> {}, Measures::occupancy); }
+    public double occupancy() {
+        return stored.measure("occupancy", () -> {}, Measures::occupancy);
+    }
 
     /// A copy of this rank's blocks, to read. Not collective.
-public LocalBlocks localBlocks() { return stored.context().local(() -> new LocalBlocks(stored, false)); }
+    public LocalBlocks localBlocks() {
+        return stored.context().local(() -> new LocalBlocks(stored, false));
+    }
 
     /// A copy of this rank's blocks, whose changes reach the matrix when it is closed. Not collective.
-public LocalBlocks editLocalBlocks() { return stored.context().local(() -> new LocalBlocks(stored, true)); }
+    public LocalBlocks editLocalBlocks() {
+        return stored.context().local(() -> new LocalBlocks(stored, true));
+    }
 
-@Override public BlockOperand transposed() { return new View(this, true, false); }
+    @Override
+    public BlockOperand transposed() {
+        return new View(this, true, false);
+    }
 
-@Override public BlockOperand conjugated() { return new View(this, false, true); }
+    @Override
+    public BlockOperand conjugated() {
+        return new View(this, false, true);
+    }
 
-@Override public BlockSparseMatrix copy() { return Copies.of(this, "copy", stored::layout); }
+    @Override
+    public BlockSparseMatrix copy() {
+        return Copies.of(this, "copy", stored::layout);
+    }
 
     /// A new matrix with these values under another distribution. Collective.
-public BlockSparseMatrix redistributed(Distribution distribution) {
-return Copies.of(this, "redistribute", () -> distribution.layout(context(), rowBlocking(), colBlocking()).with(elementType()).with(symmetry()), distribution.hashCode());
-}
+    public BlockSparseMatrix redistributed(Distribution distribution) {
+        return Copies.of(
+                this,
+                "redistribute",
+                () -> distribution
+                        .layout(context(), rowBlocking(), colBlocking())
+                        .with(elementType())
+                        .with(symmetry()),
+                distribution.hashCode());
+    }
 
     /// A new matrix with these values, cut differently and balanced on the same grid. It stores the blocks that
     /// hold a nonzero, and keeps a symmetry if both cuts are alike. The values pass through host memory.
     /// Collective.
-public BlockSparseMatrix reblocked(Blocking rows, Blocking cols) { return Copies.reblocked(stored, rows, cols); }
+    public BlockSparseMatrix reblocked(Blocking rows, Blocking cols) {
+        return Copies.reblocked(stored, rows, cols);
+    }
 
     /// A new matrix with this symmetry: the mean of this one and its mirror image. `GENERAL` stores both triangles.
     /// Collective.
-public BlockSparseMatrix withSymmetry(Symmetry symmetry) { return Copies.withSymmetry(this, symmetry); }
+    public BlockSparseMatrix withSymmetry(Symmetry symmetry) {
+        return Copies.withSymmetry(this, symmetry);
+    }
 
     /// A new matrix of another type; a real one takes the real parts. The values pass through host memory.
     /// Collective.
-public BlockSparseMatrix converted(ElementType type) { return Copies.converted(stored, type); }
+    public BlockSparseMatrix converted(ElementType type) {
+        return Copies.converted(stored, type);
+    }
 
     /// A whole copy in each of the contexts that the ranks give, such as the parts of a [Context#split]. Collective
     /// over this matrix's context.
-public BlockSparseMatrix replicatedIn(Context part) { return Copies.replicated(stored, part); }
+    public BlockSparseMatrix replicatedIn(Context part) {
+        return Copies.replicated(stored, part);
+    }
 
     /// The new matrix of the products of the elements, on the blocks that both have. It is general unless both are
     /// symmetric, or both Hermitian. Collective.
-public BlockSparseMatrix hadamard(BlockOperand other) { return Copies.hadamard(stored, other); }
+    public BlockSparseMatrix hadamard(BlockOperand other) {
+        return Copies.hadamard(stored, other);
+    }
 
     /// A new matrix of the blocks on the diagonal. Collective.
-public BlockSparseMatrix diagonalBlocks() { return Copies.diagonalBlocks(stored); }
+    public BlockSparseMatrix diagonalBlocks() {
+        return Copies.diagonalBlocks(stored);
+    }
 
     /// `this = a * b`. See [#multiply(BlockOperand, BlockOperand, MultiplyOptions)]. Collective.
-public long multiply(BlockOperand a, BlockOperand b) { return multiply(a, b, MultiplyOptions.DEFAULT); }
+    public long multiply(BlockOperand a, BlockOperand b) {
+        return multiply(a, b, MultiplyOptions.DEFAULT);
+    }
 
     /// `this = alpha * a * b + beta * this`, by Cannon's algorithm. All three hold one type. This matrix keeps its
     /// distribution, and may be an operand too. If it has a symmetry, only its stored half is computed: the caller
@@ -171,108 +256,180 @@ public long multiply(BlockOperand a, BlockOperand b) { return multiply(a, b, Mul
     ///
     /// @return the flops of all ranks as DBCSR counts them: `2 m n k` for each block product that was done, even if
     ///     it was complex
-public long multiply(BlockOperand a, BlockOperand b, MultiplyOptions options) { return Products.into(stored, a, b, options); }
+    public long multiply(BlockOperand a, BlockOperand b, MultiplyOptions options) {
+        return Products.into(stored, a, b, options);
+    }
 
     /// The product with a vector that every rank has whole, and gets whole. Collective.
-public double[] times(double[] vector) { return Products.withVector(stored, vector); }
+    public double[] times(double[] vector) {
+        return Products.withVector(stored, vector);
+    }
 
     /// The product with real vectors of this type, which pass through host memory. Collective.
-public MultiVector times(MultiVector vectors) { return Products.withVectors(this, vectors); }
+    public MultiVector times(MultiVector vectors) {
+        return Products.withVectors(this, vectors);
+    }
 
     /// Takes the blocks and values of `other`. Collective.
-public void assign(BlockOperand other) { updates.assign(other); }
+    public void assign(BlockOperand other) {
+        updates.assign(other);
+    }
 
     /// Takes the values of `other` in the blocks that this matrix has, and zeros where it lacks them. Collective.
-public void assignKeepingPattern(BlockOperand other) { updates.assignKeepingPattern(other); }
+    public void assignKeepingPattern(BlockOperand other) {
+        updates.assignKeepingPattern(other);
+    }
 
     /// `this += factor * other`, on the union of the patterns. Collective.
-public void add(double factor, BlockOperand other) { scaleAndAdd(1, factor, other); }
+    public void add(double factor, BlockOperand other) {
+        scaleAndAdd(1, factor, other);
+    }
 
     /// `this = ownFactor * this + factor * other`, on the union of the patterns. A matrix whose factor is 0 is not
     /// read. Collective.
-public void scaleAndAdd(double ownFactor, double factor, BlockOperand other) { scaleAndAdd(Complex.of(ownFactor), Complex.of(factor), other); }
+    public void scaleAndAdd(double ownFactor, double factor, BlockOperand other) {
+        scaleAndAdd(Complex.of(ownFactor), Complex.of(factor), other);
+    }
 
     /// The same, for complex matrices. Collective.
-public void scaleAndAdd(Complex ownFactor, Complex factor, BlockOperand other) { updates.add(ownFactor, factor, other); }
+    public void scaleAndAdd(Complex ownFactor, Complex factor, BlockOperand other) {
+        updates.add(ownFactor, factor, other);
+    }
 
     /// `this += value * I`, making the diagonal blocks that are absent. Collective.
-public void addToDiagonal(double value) { addToDiagonal(Complex.of(value)); }
+    public void addToDiagonal(double value) {
+        addToDiagonal(Complex.of(value));
+    }
 
     /// The same, for complex matrices. Collective.
-public void addToDiagonal(Complex value) { updates.addToDiagonal(value); }
+    public void addToDiagonal(Complex value) {
+        updates.addToDiagonal(value);
+    }
 
     /// Sets the diagonal in the blocks that are stored. Every rank gives all of it. Collective.
-public void setDiagonal(double[] values) { updates.setDiagonal(values); }
+    public void setDiagonal(double[] values) {
+        updates.setDiagonal(values);
+    }
 
     /// `this *= factor`. At 0 the blocks stay, and hold zeros. Collective.
-public void scale(double factor) { scale(Complex.of(factor)); }
+    public void scale(double factor) {
+        scale(Complex.of(factor));
+    }
 
     /// The same, for complex matrices. Collective.
-public void scale(Complex factor) { updates.scale(factor); }
+    public void scale(Complex factor) {
+        updates.scale(factor);
+    }
 
     /// `this = diag(rowFactors) * this * diag(colFactors)`. Every rank gives both whole. Collective.
-public void scale(double[] rowFactors, double[] colFactors) { updates.scale(rowFactors, colFactors); }
+    public void scale(double[] rowFactors, double[] colFactors) {
+        updates.scale(rowFactors, colFactors);
+    }
 
     /// Scales the `rows` x `cols` elements from (`row`, `col`) on. Collective.
-public void scaleWindow(double factor, int row, int col, int rows, int cols) { updates.scale(factor, new Window(row, row + rows, col, col + cols)); }
+    public void scaleWindow(double factor, int row, int col, int rows, int cols) {
+        updates.scale(factor, new Window(row, row + rows, col, col + cols));
+    }
 
     /// Gives every stored element one value. Collective.
-public void fill(double value) { updates.fill(Complex.of(value)); }
+    public void fill(double value) {
+        updates.fill(Complex.of(value));
+    }
 
     /// Replaces each stored element of a real matrix by the function's value. The values pass through host memory.
     /// Collective.
     ///
     /// @throws IllegalArgumentException if the function throws, or takes a finite element to NaN or an infinity
-public void apply(DoubleUnaryOperator function) { updates.apply(function); }
+    public void apply(DoubleUnaryOperator function) {
+        updates.apply(function);
+    }
 
     /// Drops every element under the diagonal. Collective.
-public void keepUpperTriangle() { updates.keepUpperTriangle(); }
+    public void keepUpperTriangle() {
+        updates.keepUpperTriangle();
+    }
 
     /// Removes each block whose Frobenius norm is under `eps`. Collective.
-public void filter(double eps) { updates.filter(eps); }
+    public void filter(double eps) {
+        updates.filter(eps);
+    }
 
     /// Removes all blocks. Collective.
-public void clear() { updates.clear(); }
+    public void clear() {
+        updates.clear();
+    }
 
     /// The real part of the sum of the diagonal. Rows and columns must be cut alike. Collective.
-public double trace() { return complexTrace().real(); }
+    public double trace() {
+        return complexTrace().real();
+    }
 
     /// The sum of the diagonal. Collective.
-public Complex complexTrace() { return stored.measure("trace", () -> Operands.requireSquare(stored.layout()), Measures::trace); }
+    public Complex complexTrace() {
+        return stored.measure("trace", () -> Operands.requireSquare(stored.layout()), Measures::trace);
+    }
 
     /// The diagonal, whole on every rank. Rows and columns must be cut alike. Collective.
-public double[] diagonal() { return stored.measure("diagonal", () -> Operands.requireSquare(stored.layout()), measures -> measures.byRow(RowSum.DIAGONAL, new double[0])); }
+    public double[] diagonal() {
+        return stored.measure(
+                "diagonal",
+                () -> Operands.requireSquare(stored.layout()),
+                measures -> measures.byRow(RowSum.DIAGONAL, new double[0]));
+    }
 
     /// The real part of the sum over all elements of `this(i,j) * other(i,j)`. Collective.
-public double dot(BlockOperand other) { return complexDot(other).real(); }
+    public double dot(BlockOperand other) {
+        return complexDot(other).real();
+    }
 
     /// That sum, in which nothing is conjugated. Collective.
-public Complex complexDot(BlockOperand other) { return Products.dot(stored, other, false); }
+    public Complex complexDot(BlockOperand other) {
+        return Products.dot(stored, other, false);
+    }
 
     /// The trace of `this^H * other`. Collective.
-public Complex innerProduct(BlockOperand other) { return Products.dot(stored, other, true); }
+    public Complex innerProduct(BlockOperand other) {
+        return Products.dot(stored, other, true);
+    }
 
     /// The square root of the sum of all squared absolute elements. Collective.
-public double frobeniusNorm() { return Math.sqrt(innerProduct(this).real()); }
+    public double frobeniusNorm() {
+        return Math.sqrt(innerProduct(this).real());
+    }
 
     /// The largest absolute element. Collective.
-public double maxNorm() { return stored.measure("maxNorm", () -> {}, Measures::largest); }
+    public double maxNorm() {
+        return stored.measure("maxNorm", () -> {}, Measures::largest);
+    }
 
     /// The largest absolute row sum, which is Gershgorin's bound on the eigenvalues. Collective.
-public double infinityNorm() { return DoubleStream.of(absoluteRowSums()).reduce(0, Math::max); }
+    public double infinityNorm() {
+        return DoubleStream.of(absoluteRowSums()).reduce(0, Math::max);
+    }
 
     /// The sum of the absolute elements of each row, whole on every rank. Collective.
-public double[] absoluteRowSums() { return stored.measure("rowSums", () -> {}, measures -> measures.byRow(RowSum.ABSOLUTE, new double[0])); }
+    public double[] absoluteRowSums() {
+        return stored.measure("rowSums", () -> {}, measures -> measures.byRow(RowSum.ABSOLUTE, new double[0]));
+    }
 
     /// The Euclidean norm of each column, whole on every rank. Collective.
-public double[] columnNorms() {
-try (BlockSparseMatrix turned = transposed().copy()) {
-return DoubleStream.of(turned.stored.measure("columnNorms", () -> {}, measures -> measures.byRow(RowSum.SQUARES, new double[0]))).map(Math::sqrt).toArray();
-}
-}
+    public double[] columnNorms() {
+        try (BlockSparseMatrix turned = transposed().copy()) {
+            return DoubleStream.of(turned.stored.measure(
+                            "columnNorms", () -> {}, measures -> measures.byRow(RowSum.SQUARES, new double[0])))
+                    .map(Math::sqrt)
+                    .toArray();
+        }
+    }
 
     /// Frees the matrix. Not collective. Closing twice is harmless.
-@Override public void close() { stored.close(); }
+    @Override
+    public void close() {
+        stored.close();
+    }
 
-@Override public String toString() { return stored.toString(); }
+    @Override
+    public String toString() {
+        return stored.toString();
+    }
 }

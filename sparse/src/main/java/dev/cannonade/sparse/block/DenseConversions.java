@@ -13,22 +13,33 @@ final class DenseConversions {
     private DenseConversions() {}
 
     static void fill(Dense target, BlockSparseMatrix matrix) {
-Stored source = matrix.stored();
-Distributed dense = Distributed.of(target);
-dense.perform("toDense", () -> {
-source.blocks();
-Distributed.requireReal(matrix.elementType());
-}, operation -> {
-Device device = dense.context().hardware();
-HostImage image = new HostImage(operation, device, dense.share());
-HostBlocks host = operation.obtain(() -> operation.scope().own(HostBlocks.download(device, source.layout(), source.blocks())));
-EntryRouting.route(operation, host.nonzeros(), dense.share().layout()::owner, false, (row, col, value, _) -> image.add(row, col, value));
-operation.attempt(image::upload);
-}, source.signature());
-}
+        Stored source = matrix.stored();
+        Distributed dense = Distributed.of(target);
+        dense.perform(
+                "toDense",
+                () -> {
+                    source.blocks();
+                    Distributed.requireReal(matrix.elementType());
+                },
+                operation -> {
+                    Device device = dense.context().hardware();
+                    HostImage image = new HostImage(operation, device, dense.share());
+                    HostBlocks host = operation.obtain(
+                            () -> operation.scope().own(HostBlocks.download(device, source.layout(), source.blocks())));
+                    EntryRouting.route(
+                            operation,
+                            host.nonzeros(),
+                            dense.share().layout()::owner,
+                            false,
+                            (row, col, value, _) -> image.add(row, col, value));
+                    operation.attempt(image::upload);
+                },
+                source.signature());
+    }
 
-static BlockSparseMatrix fromDense(Dense source, Blocking rows, Blocking cols) {
-        try (BlockBuilder builder = BlockBuilder.balanced(source.context(), rows, cols, Symmetry.GENERAL, source.elementType())) {
+    static BlockSparseMatrix fromDense(Dense source, Blocking rows, Blocking cols) {
+        try (BlockBuilder builder =
+                BlockBuilder.balanced(source.context(), rows, cols, Symmetry.GENERAL, source.elementType())) {
             Distributed.of(source)
                     .perform(
                             "fromDense",

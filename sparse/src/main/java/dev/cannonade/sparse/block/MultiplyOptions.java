@@ -12,101 +12,147 @@ import java.util.stream.IntStream;
 /// The scalars, the filter and the limits of `C = alpha A B + beta C`. Immutable.
 public final class MultiplyOptions {
     /// `C = A B`, unfiltered.
-public static final MultiplyOptions DEFAULT = new MultiplyOptions(Complex.of(1), Complex.of(0), 0, List.of(Range.ALL, Range.ALL, Range.ALL), false);
+    public static final MultiplyOptions DEFAULT =
+            new MultiplyOptions(Complex.of(1), Complex.of(0), 0, List.of(Range.ALL, Range.ALL, Range.ALL), false);
 
-private static final List<String> DIMENSIONS = List.of("rows", "columns", "inner indices");
+    private static final List<String> DIMENSIONS = List.of("rows", "columns", "inner indices");
 
-private final Complex alpha;
-private final Complex beta;
-private final double filter;
+    private final Complex alpha;
+    private final Complex beta;
+    private final double filter;
 
     /// The rows, the columns and the inner indices.
-private final List<Range> limits;
+    private final List<Range> limits;
 
-private final boolean retainsPattern;
+    private final boolean retainsPattern;
 
     /// An end of -1 stands for the whole length.
-private record Range(int from, int to) {
-static final Range ALL = new Range(0, -1);
-}
+    private record Range(int from, int to) {
+        static final Range ALL = new Range(0, -1);
+    }
 
-private MultiplyOptions(Complex alpha, Complex beta, double filter, List<Range> limits, boolean retainsPattern) {
-this.alpha = alpha;
-this.beta = beta;
-this.filter = filter;
-this.limits = limits;
-this.retainsPattern = retainsPattern;
-}
+    private MultiplyOptions(Complex alpha, Complex beta, double filter, List<Range> limits, boolean retainsPattern) {
+        this.alpha = alpha;
+        this.beta = beta;
+        this.filter = filter;
+        this.limits = limits;
+        this.retainsPattern = retainsPattern;
+    }
 
     /// The factor of the product. At 0, the values of A and B do not matter.
-public MultiplyOptions withAlpha(double alpha) { return withAlpha(Complex.of(alpha)); }
+    public MultiplyOptions withAlpha(double alpha) {
+        return withAlpha(Complex.of(alpha));
+    }
 
     /// The same, for complex matrices.
-public MultiplyOptions withAlpha(Complex alpha) { return new MultiplyOptions(alpha, beta, filter, limits, retainsPattern); }
+    public MultiplyOptions withAlpha(Complex alpha) {
+        return new MultiplyOptions(alpha, beta, filter, limits, retainsPattern);
+    }
 
     /// The factor of the old C. At 0 its values do not matter, even if they are NaN, and its blocks are dropped
     /// unless limits or a retained pattern need them.
-public MultiplyOptions withBeta(double beta) { return withBeta(Complex.of(beta)); }
+    public MultiplyOptions withBeta(double beta) {
+        return withBeta(Complex.of(beta));
+    }
 
     /// The same, for complex matrices.
-public MultiplyOptions withBeta(Complex beta) { return new MultiplyOptions(alpha, beta, filter, limits, retainsPattern); }
+    public MultiplyOptions withBeta(Complex beta) {
+        return new MultiplyOptions(alpha, beta, filter, limits, retainsPattern);
+    }
 
     /// Filters by Frobenius norm, as DBCSR does; 0 turns that off.
     ///
     /// The product of blocks (i,k) and (k,j) is skipped when `|A(i,k)| |alpha B(k,j)| < eps / n(i)`, where n(i)
     /// counts the blocks in row i of A. Afterwards every block of C with a norm under `eps` is removed.
-public MultiplyOptions withFilter(double eps) { return new MultiplyOptions(alpha, beta, checkFilter(eps), limits, retainsPattern); }
+    public MultiplyOptions withFilter(double eps) {
+        return new MultiplyOptions(alpha, beta, checkFilter(eps), limits, retainsPattern);
+    }
 
-static double checkFilter(double eps) {
-if (!Double.isFinite(eps) || eps < 0) { throw new IllegalArgumentException("the filter must be a finite number of 0 or more, not " + eps); }
-return eps;
-}
+    static double checkFilter(double eps) {
+        if (!Double.isFinite(eps) || eps < 0) {
+            throw new IllegalArgumentException("the filter must be a finite number of 0 or more, not " + eps);
+        }
+        return eps;
+    }
 
     /// Scales and updates only the element rows `from` to `to - 1` of C. Limits may cut blocks.
-public MultiplyOptions withRows(int from, int to) { return limited(0, from, to); }
+    public MultiplyOptions withRows(int from, int to) {
+        return limited(0, from, to);
+    }
 
     /// The same for the columns.
-public MultiplyOptions withColumns(int from, int to) { return limited(1, from, to); }
+    public MultiplyOptions withColumns(int from, int to) {
+        return limited(1, from, to);
+    }
 
     /// Sums only over the elements `from` to `to - 1` of the inner index.
-public MultiplyOptions withInner(int from, int to) { return limited(2, from, to); }
+    public MultiplyOptions withInner(int from, int to) {
+        return limited(2, from, to);
+    }
 
-private MultiplyOptions limited(int dimension, int from, int to) {
-if (from < 0 || to < from) { throw new IllegalArgumentException("%d up to %d is not a range of %s".formatted(from, to, DIMENSIONS.get(dimension))); }
-List<Range> changed = new ArrayList<>(limits);
-changed.set(dimension, new Range(from, to));
-return new MultiplyOptions(alpha, beta, filter, List.copyOf(changed), retainsPattern);
-}
+    private MultiplyOptions limited(int dimension, int from, int to) {
+        if (from < 0 || to < from) {
+            throw new IllegalArgumentException(
+                    "%d up to %d is not a range of %s".formatted(from, to, DIMENSIONS.get(dimension)));
+        }
+        List<Range> changed = new ArrayList<>(limits);
+        changed.set(dimension, new Range(from, to));
+        return new MultiplyOptions(alpha, beta, filter, List.copyOf(changed), retainsPattern);
+    }
 
     /// Whether C keeps exactly the blocks that it has. Products aimed at others are not computed, and the filter
     /// removes none.
-public MultiplyOptions withRetainedPattern(boolean retain) { return new MultiplyOptions(alpha, beta, filter, limits, retain); }
+    public MultiplyOptions withRetainedPattern(boolean retain) {
+        return new MultiplyOptions(alpha, beta, filter, limits, retain);
+    }
 
     /// The factor of the product.
-public Complex alpha() { return alpha; }
+    public Complex alpha() {
+        return alpha;
+    }
 
     /// The factor of the old C.
-public Complex beta() { return beta; }
+    public Complex beta() {
+        return beta;
+    }
 
     /// The filter's threshold, or 0.
-public double filter() { return filter; }
+    public double filter() {
+        return filter;
+    }
 
     /// These options for a result and an inner length, if they suit those.
-Recipe recipe(Layout c, int inner) {
-Operands.requireScalars(c.type(), alpha, beta);
-Window window = new Window(limits.get(0).from(), end(0, c.rows().blocking().length()), limits.get(1).from(), end(1, c.cols().blocking().length()));
-Operands.requireMirrored(c, window);
-return new Recipe(alpha, beta, filter, window, limits.get(2).from(), end(2, inner), retainsPattern);
-}
+    Recipe recipe(Layout c, int inner) {
+        Operands.requireScalars(c.type(), alpha, beta);
+        Window window = new Window(
+                limits.get(0).from(),
+                end(0, c.rows().blocking().length()),
+                limits.get(1).from(),
+                end(1, c.cols().blocking().length()));
+        Operands.requireMirrored(c, window);
+        return new Recipe(alpha, beta, filter, window, limits.get(2).from(), end(2, inner), retainsPattern);
+    }
 
-private int end(int dimension, int length) {
-int to = limits.get(dimension).to();
-if (to > length) { throw new IllegalArgumentException("the limit of the %s is %d, but there are %d".formatted(DIMENSIONS.get(dimension), to, length)); }
-return to < 0 ? length : to;
-}
+    private int end(int dimension, int length) {
+        int to = limits.get(dimension).to();
+        if (to > length) {
+            throw new IllegalArgumentException(
+                    "the limit of the %s is %d, but there are %d".formatted(DIMENSIONS.get(dimension), to, length));
+        }
+        return to < 0 ? length : to;
+    }
 
-@Override public String toString() {
-String ranges = IntStream.range(0, limits.size()).filter(i -> limits.get(i).to() >= 0).mapToObj(i -> ", %s %d up to %d".formatted(DIMENSIONS.get(i), limits.get(i).from(), limits.get(i).to())).collect(Collectors.joining());
-return "alpha " + alpha + ", beta " + beta + ", filter " + filter + ranges + (retainsPattern ? ", pattern retained" : "");
-}
+    @Override
+    public String toString() {
+        String ranges = IntStream.range(0, limits.size())
+                .filter(i -> limits.get(i).to() >= 0)
+                .mapToObj(i -> ", %s %d up to %d"
+                        .formatted(
+                                DIMENSIONS.get(i),
+                                limits.get(i).from(),
+                                limits.get(i).to()))
+                .collect(Collectors.joining());
+        return "alpha " + alpha + ", beta " + beta + ", filter " + filter + ranges
+                + (retainsPattern ? ", pattern retained" : "");
+    }
 }

@@ -14,29 +14,36 @@ final class Operands {
     private Operands() {}
 
     static Stored stored(BlockOperand operand) {
-return switch (operand) {
-case BlockSparseMatrix matrix -> matrix.stored();
-case View view -> view.matrix().stored();
-};
-}
+        return switch (operand) {
+            case BlockSparseMatrix matrix -> matrix.stored();
+            case View view -> view.matrix().stored();
+        };
+    }
 
     /// The stored matrix behind `operand`, which must be open.
-static Operand operand(BlockOperand operand) {
-Stored stored = stored(operand);
-return operand instanceof View view ? new Operand(stored.layout(), stored.blocks(), view.isTransposed(), view.isConjugated()) : new Operand(stored.layout(), stored.blocks());
-}
+    static Operand operand(BlockOperand operand) {
+        Stored stored = stored(operand);
+        return operand instanceof View view
+                ? new Operand(stored.layout(), stored.blocks(), view.isTransposed(), view.isConjugated())
+                : new Operand(stored.layout(), stored.blocks());
+    }
 
     /// Checks that each operand is open, and has the context and the type of `like`.
-static void requireUsable(Stored like, BlockOperand... operands) {
-for (BlockOperand operand : operands) {
-Stored other = stored(operand);
-if (!other.context().equals(like.context())) { throw new IllegalArgumentException("the matrices belong to different contexts; make them all in one"); }
-other.blocks();
-if (other.layout().type() != like.layout().type()) {
-throw new IllegalArgumentException("one matrix holds %s and another %s; use converted on one".formatted(Spelling.choice(like.layout().type()), Spelling.choice(other.layout().type())));
-}
-}
-}
+    static void requireUsable(Stored like, BlockOperand... operands) {
+        for (BlockOperand operand : operands) {
+            Stored other = stored(operand);
+            if (!other.context().equals(like.context())) {
+                throw new IllegalArgumentException("the matrices belong to different contexts; make them all in one");
+            }
+            other.blocks();
+            if (other.layout().type() != like.layout().type()) {
+                throw new IllegalArgumentException("one matrix holds %s and another %s; use converted on one"
+                        .formatted(
+                                Spelling.choice(like.layout().type()),
+                                Spelling.choice(other.layout().type())));
+            }
+        }
+    }
 
     /// Checks that two dimensions, which the two names describe, are cut alike.
     static void requireSame(String firstName, Blocking first, String secondName, Blocking second) {
@@ -54,38 +61,59 @@ throw new IllegalArgumentException("one matrix holds %s and another %s; use conv
     }
 
     static void requireSameShape(Layout first, BlockOperand second) {
-requireSame("the rows of this matrix", first.rows().blocking(), "those of the other", second.rowBlocking());
-requireSame("the columns of this matrix", first.cols().blocking(), "those of the other", second.colBlocking());
-}
+        requireSame("the rows of this matrix", first.rows().blocking(), "those of the other", second.rowBlocking());
+        requireSame("the columns of this matrix", first.cols().blocking(), "those of the other", second.colBlocking());
+    }
 
-static void requireLike(Stored first, BlockOperand second) {
-requireUsable(first, second);
-requireSameShape(first.layout(), second);
-}
+    static void requireLike(Stored first, BlockOperand second) {
+        requireUsable(first, second);
+        requireSameShape(first.layout(), second);
+    }
 
-static void requireSquare(Layout layout) { requireSame("the rows of a matrix with a diagonal", layout.rows().blocking(), "its columns", layout.cols().blocking()); }
+    static void requireSquare(Layout layout) {
+        requireSame(
+                "the rows of a matrix with a diagonal",
+                layout.rows().blocking(),
+                "its columns",
+                layout.cols().blocking());
+    }
 
-static void requireScalars(ElementType type, Complex... scalars) {
-for (Complex scalar : scalars) {
-if (!scalar.isReal() && !type.isComplex()) { throw new IllegalArgumentException("a real matrix cannot take the complex number " + scalar + "; use converted on it"); }
-}
-}
+    static void requireScalars(ElementType type, Complex... scalars) {
+        for (Complex scalar : scalars) {
+            if (!scalar.isReal() && !type.isComplex()) {
+                throw new IllegalArgumentException(
+                        "a real matrix cannot take the complex number " + scalar + "; use converted on it");
+            }
+        }
+    }
 
-static void requireLength(String name, double[] values, Axis axis, ElementType type) {
-long wanted = (long) type.parts() * axis.blocking().length();
-if (values.length != wanted) { throw new IllegalArgumentException("%s has %d values, but %d are needed%s".formatted(name, values.length, wanted, type.isComplex() ? ", two for each element" : "")); }
-}
+    static void requireLength(String name, double[] values, Axis axis, ElementType type) {
+        long wanted = (long) type.parts() * axis.blocking().length();
+        if (values.length != wanted) {
+            throw new IllegalArgumentException("%s has %d values, but %d are needed%s"
+                    .formatted(name, values.length, wanted, type.isComplex() ? ", two for each element" : ""));
+        }
+    }
 
-static void requireSymmetryKept(Layout layout, boolean kept, String cause) {
-if (!kept) { throw new IllegalArgumentException("the matrix is %s, which %s would break; use withSymmetry(GENERAL) first".formatted(Spelling.choice(layout.symmetry()), cause)); }
-}
+    static void requireSymmetryKept(Layout layout, boolean kept, String cause) {
+        if (!kept) {
+            throw new IllegalArgumentException("the matrix is %s, which %s would break; use withSymmetry(GENERAL) first"
+                    .formatted(Spelling.choice(layout.symmetry()), cause));
+        }
+    }
 
-static void requireMirrored(Layout layout, Window window) {
-requireSymmetryKept(layout, layout.isGeneral() || (window.firstRow() == window.firstCol() && window.endRow() == window.endCol()), "limits that differ between rows and columns");
-}
+    static void requireMirrored(Layout layout, Window window) {
+        requireSymmetryKept(
+                layout,
+                layout.isGeneral() || (window.firstRow() == window.firstCol() && window.endRow() == window.endCol()),
+                "limits that differ between rows and columns");
+    }
 
     /// What ranks compare to be sure that they pass the same operand.
-static String signature(BlockOperand operand) {
-return stored(operand).signature() + (operand instanceof View view ? (view.isTransposed() ? " transposed" : "") + (view.isConjugated() ? " conjugated" : "") : "");
-}
+    static String signature(BlockOperand operand) {
+        return stored(operand).signature()
+                + (operand instanceof View view
+                        ? (view.isTransposed() ? " transposed" : "") + (view.isConjugated() ? " conjugated" : "")
+                        : "");
+    }
 }

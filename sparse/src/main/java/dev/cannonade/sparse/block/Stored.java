@@ -11,83 +11,110 @@ import org.jspecify.annotations.Nullable;
 
 /// One rank's part of a matrix, and the frame that every operation on it runs in.
 final class Stored implements AutoCloseable {
-private final RankContext context;
-private final Layout layout;
-private final long serial;
-private @Nullable Blocks blocks;
-private long version;
+    private final RankContext context;
+    private final Layout layout;
+    private final long serial;
+    private @Nullable Blocks blocks;
+    private long version;
 
     /// Takes over `blocks`. Every rank makes its part of a matrix in the same operation.
-Stored(RankContext context, Layout layout, Blocks blocks) {
-this.context = context;
-this.layout = layout;
-this.blocks = blocks;
-serial = context.nextSerial();
-context.adopt(this);
-}
+    Stored(RankContext context, Layout layout, Blocks blocks) {
+        this.context = context;
+        this.layout = layout;
+        this.blocks = blocks;
+        serial = context.nextSerial();
+        context.adopt(this);
+    }
 
-RankContext context() { return context; }
+    RankContext context() {
+        return context;
+    }
 
-Layout layout() { return layout; }
+    Layout layout() {
+        return layout;
+    }
 
-LocalAlgebra algebra() { return LocalAlgebra.on(context.hardware()); }
+    LocalAlgebra algebra() {
+        return LocalAlgebra.on(context.hardware());
+    }
 
-Blocks blocks() {
-if (blocks == null) { throw new IllegalStateException("the " + this + " is closed"); }
-return blocks;
-}
+    Blocks blocks() {
+        if (blocks == null) {
+            throw new IllegalStateException("the " + this + " is closed");
+        }
+        return blocks;
+    }
 
     /// Counts the changes, so that an edit can tell that it is out of date.
-long version() { return version; }
+    long version() {
+        return version;
+    }
 
-String signature() { return "matrix " + serial; }
+    String signature() {
+        return "matrix " + serial;
+    }
 
     /// Runs a collective operation on the open matrix, after `checks`.
-<T> T compute(String name, Runnable checks, Function<Operation, T> body, Object... shared) {
-return context.collective(name, operation -> {
-operation.check(() -> {
-blocks();
-checks.run();
-}, signature(), shared);
-return body.apply(operation);
-});
-}
+    <T> T compute(String name, Runnable checks, Function<Operation, T> body, Object... shared) {
+        return context.collective(name, operation -> {
+            operation.check(
+                    () -> {
+                        blocks();
+                        checks.run();
+                    },
+                    signature(),
+                    shared);
+            return body.apply(operation);
+        });
+    }
 
     /// Runs an operation whose blocks become the contents. They are in its scope, or are the present ones.
-void update(String name, Runnable checks, Function<Operation, Blocks> body, Object... shared) {
-compute(name, checks, operation -> {
-replace(operation.scope().release(body.apply(operation)));
-return name;
-}, shared);
-}
+    void update(String name, Runnable checks, Function<Operation, Blocks> body, Object... shared) {
+        compute(
+                name,
+                checks,
+                operation -> {
+                    replace(operation.scope().release(body.apply(operation)));
+                    return name;
+                },
+                shared);
+    }
 
     /// Runs an operation that only reads.
-<T> T measure(String name, Runnable checks, Function<Measures, T> body, Object... shared) {
-return compute(name, checks, operation -> body.apply(new Measures(context, operation, layout, blocks())), shared);
-}
+    <T> T measure(String name, Runnable checks, Function<Measures, T> body, Object... shared) {
+        return compute(
+                name, checks, operation -> body.apply(new Measures(context, operation, layout, blocks())), shared);
+    }
 
     /// A new matrix of blocks that are in the operation's scope.
-BlockSparseMatrix result(Operation operation, Layout of, Blocks made) { return new BlockSparseMatrix(new Stored(context, of, operation.scope().release(made))); }
+    BlockSparseMatrix result(Operation operation, Layout of, Blocks made) {
+        return new BlockSparseMatrix(new Stored(context, of, operation.scope().release(made)));
+    }
 
     /// Makes `changed` the contents. It may be the present ones, changed in place.
-void replace(Blocks changed) {
-if (!changed.equals(blocks)) {
-blocks().close();
-blocks = changed;
-}
-changed.forgetNorms();
-version++;
-}
+    void replace(Blocks changed) {
+        if (!changed.equals(blocks)) {
+            blocks().close();
+            blocks = changed;
+        }
+        changed.forgetNorms();
+        version++;
+    }
 
-@Override public void close() {
-context.cleanUp(() -> {
-if (blocks != null) {
-blocks.close();
-blocks = null;
-context.forget(this);
-}
-});
-}
+    @Override
+    public void close() {
+        context.cleanUp(() -> {
+            if (blocks != null) {
+                blocks.close();
+                blocks = null;
+                context.forget(this);
+            }
+        });
+    }
 
-@Override public String toString() { return layout.rows().blocking().length() + " x " + layout.cols().blocking().length() + " block-sparse matrix"; }
+    @Override
+    public String toString() {
+        return layout.rows().blocking().length() + " x "
+                + layout.cols().blocking().length() + " block-sparse matrix";
+    }
 }

@@ -18,143 +18,259 @@ import java.util.stream.IntStream;
 
 /// The operations that change a matrix, element by element or block by block.
 record Updates(Stored x) {
-private static final Complex ONE = Complex.of(1);
+    private static final Complex ONE = Complex.of(1);
 
-private Layout layout() { return x.layout(); }
+    private Layout layout() {
+        return x.layout();
+    }
 
-void add(Complex ownFactor, Complex factor, BlockOperand other) {
-x.update("add", () -> {
-requireAddable(other);
-requireFactors(ownFactor, factor);
-}, operation -> sum(operation, ownFactor, factor, view(operation, other)), ownFactor, factor, Operands.signature(other));
-}
+    void add(Complex ownFactor, Complex factor, BlockOperand other) {
+        x.update(
+                "add",
+                () -> {
+                    requireAddable(other);
+                    requireFactors(ownFactor, factor);
+                },
+                operation -> sum(operation, ownFactor, factor, view(operation, other)),
+                ownFactor,
+                factor,
+                Operands.signature(other));
+    }
 
-private Blocks view(Operation operation, BlockOperand other) { return Operands.operand(other).viewIn(x.context(), operation, layout()); }
+    private Blocks view(Operation operation, BlockOperand other) {
+        return Operands.operand(other).viewIn(x.context(), operation, layout());
+    }
 
-private Blocks sum(Operation operation, Complex ownFactor, Complex factor, Blocks addend) {
-Blocks sum = operation.obtain(() -> x.algebra().roomForSum(operation.scope(), x.blocks(), addend));
-operation.attempt(() -> x.algebra().combine(layout(), sum, ownFactor, x.blocks(), factor, addend));
-return sum;
-}
+    private Blocks sum(Operation operation, Complex ownFactor, Complex factor, Blocks addend) {
+        Blocks sum = operation.obtain(() -> x.algebra().roomForSum(operation.scope(), x.blocks(), addend));
+        operation.attempt(() -> x.algebra().combine(layout(), sum, ownFactor, x.blocks(), factor, addend));
+        return sum;
+    }
 
-void assign(BlockOperand other) {
-x.update("assign", () -> requireAddable(other), operation -> Operands.operand(other).copyTo(x.context(), operation, layout()), Operands.signature(other));
-}
+    void assign(BlockOperand other) {
+        x.update(
+                "assign",
+                () -> requireAddable(other),
+                operation -> Operands.operand(other).copyTo(x.context(), operation, layout()),
+                Operands.signature(other));
+    }
 
-void assignKeepingPattern(BlockOperand other) {
-x.update("assign", () -> requireAddable(other), operation -> {
-x.algebra().kernels().combine(x.blocks(), 0, x.blocks(), 1, view(operation, other));
-return x.blocks();
-}, Operands.signature(other), "keeping the pattern");
-}
+    void assignKeepingPattern(BlockOperand other) {
+        x.update(
+                "assign",
+                () -> requireAddable(other),
+                operation -> {
+                    x.algebra().kernels().combine(x.blocks(), 0, x.blocks(), 1, view(operation, other));
+                    return x.blocks();
+                },
+                Operands.signature(other),
+                "keeping the pattern");
+    }
 
-void addToDiagonal(Complex value) {
-x.update("addToDiagonal", () -> {
-Operands.requireSquare(layout());
-requireOnDiagonal(value);
-}, operation -> sum(operation, ONE, value, operation.obtain(() -> operation.scope().own(x.algebra().identity(layout())))), value);
-}
+    void addToDiagonal(Complex value) {
+        x.update(
+                "addToDiagonal",
+                () -> {
+                    Operands.requireSquare(layout());
+                    requireOnDiagonal(value);
+                },
+                operation -> sum(
+                        operation,
+                        ONE,
+                        value,
+                        operation.obtain(() -> operation.scope().own(x.algebra().identity(layout())))),
+                value);
+    }
 
-void scale(Complex factor) {
-x.update("scale", () -> requireFactors(factor), operation -> {
-operation.attempt(() -> x.algebra().combine(layout(), x.blocks(), factor, x.blocks(), Complex.of(0), x.blocks()));
-return x.blocks();
-}, factor);
-}
+    void scale(Complex factor) {
+        x.update(
+                "scale",
+                () -> requireFactors(factor),
+                operation -> {
+                    operation.attempt(() ->
+                            x.algebra().combine(layout(), x.blocks(), factor, x.blocks(), Complex.of(0), x.blocks()));
+                    return x.blocks();
+                },
+                factor);
+    }
 
-void scale(double factor, Window window) {
-map("scale window", () -> {
-if ((window.firstRow() | window.firstCol()) < 0 || window.endRow() < window.firstRow() || window.endCol() < window.firstCol()
-|| window.endRow() > layout().rows().blocking().length() || window.endCol() > layout().cols().blocking().length()) {
-throw new IllegalArgumentException("the rows %d up to %d and the columns %d up to %d do not lie in a %s".formatted(window.firstRow(), window.endRow(), window.firstCol(), window.endCol(), x));
-}
-Operands.requireMirrored(layout(), window);
-}, () -> Elementwise.window(window, Complex.of(factor), 1), factor, window);
-}
+    void scale(double factor, Window window) {
+        map(
+                "scale window",
+                () -> {
+                    if ((window.firstRow() | window.firstCol()) < 0
+                            || window.endRow() < window.firstRow()
+                            || window.endCol() < window.firstCol()
+                            || window.endRow() > layout().rows().blocking().length()
+                            || window.endCol() > layout().cols().blocking().length()) {
+                        throw new IllegalArgumentException(
+                                "the rows %d up to %d and the columns %d up to %d do not lie in a %s"
+                                        .formatted(
+                                                window.firstRow(),
+                                                window.endRow(),
+                                                window.firstCol(),
+                                                window.endCol(),
+                                                x));
+                    }
+                    Operands.requireMirrored(layout(), window);
+                },
+                () -> Elementwise.window(window, Complex.of(factor), 1),
+                factor,
+                window);
+    }
 
-void scale(double[] rowFactors, double[] colFactors) {
-map("scale by vectors", () -> {
-Operands.requireLength("the list of row factors", rowFactors, layout().rows(), layout().type());
-Operands.requireLength("the list of column factors", colFactors, layout().cols(), layout().type());
-int conjugation = layout().type().isComplex() ? layout().symmetry().realSign() * layout().symmetry().imaginarySign() : 1;
-requireKept(layout().isGeneral() || IntStream.range(0, rowFactors.length).allMatch(i -> rowFactors[i] == colFactors[i] * (i % 2 == 1 ? conjugation : 1)), "scaling the rows and the columns differently");
-}, () -> Elementwise.lines(Elementwise.Kind.LINES, rowFactors, colFactors, layout().type().parts()));
-}
+    void scale(double[] rowFactors, double[] colFactors) {
+        map(
+                "scale by vectors",
+                () -> {
+                    Operands.requireLength("the list of row factors", rowFactors, layout().rows(), layout().type());
+                    Operands.requireLength("the list of column factors", colFactors, layout().cols(), layout().type());
+                    int conjugation = layout().type().isComplex()
+                            ? layout().symmetry().realSign()
+                                    * layout().symmetry().imaginarySign()
+                            : 1;
+                    requireKept(
+                            layout().isGeneral()
+                                    || IntStream.range(0, rowFactors.length)
+                                            .allMatch(i ->
+                                                    rowFactors[i] == colFactors[i] * (i % 2 == 1 ? conjugation : 1)),
+                            "scaling the rows and the columns differently");
+                },
+                () -> Elementwise.lines(
+                        Elementwise.Kind.LINES,
+                        rowFactors,
+                        colFactors,
+                        layout().type().parts()));
+    }
 
-void fill(Complex value) {
-map("fill", () -> requireOnDiagonal(value), () -> Elementwise.of(Elementwise.Kind.CONSTANT, value, value), value);
-}
+    void fill(Complex value) {
+        map(
+                "fill",
+                () -> requireOnDiagonal(value),
+                () -> Elementwise.of(Elementwise.Kind.CONSTANT, value, value),
+                value);
+    }
 
-void setDiagonal(double[] values) {
-int parts = layout().type().parts();
-map("setDiagonal", () -> {
-Operands.requireSquare(layout());
-Operands.requireLength("the diagonal", values, layout().rows(), layout().type());
-for (int at = 0; at < values.length; at += parts) { requireOnDiagonal(new Complex(values[at], parts == 2 ? values[at + 1] : 0)); }
-}, () -> Elementwise.lines(Elementwise.Kind.DIAGONAL, values, new double[0], parts));
-}
+    void setDiagonal(double[] values) {
+        int parts = layout().type().parts();
+        map(
+                "setDiagonal",
+                () -> {
+                    Operands.requireSquare(layout());
+                    Operands.requireLength("the diagonal", values, layout().rows(), layout().type());
+                    for (int at = 0; at < values.length; at += parts) {
+                        requireOnDiagonal(new Complex(values[at], parts == 2 ? values[at + 1] : 0));
+                    }
+                },
+                () -> Elementwise.lines(Elementwise.Kind.DIAGONAL, values, new double[0], parts));
+    }
 
-private void map(String name, Runnable checks, Supplier<Elementwise> formula, Object... shared) {
-x.update(name, checks, operation -> {
-operation.attempt(() -> x.algebra().map(layout(), x.blocks(), formula.get(), x.blocks(), x.blocks()));
-return x.blocks();
-}, shared);
-}
+    private void map(String name, Runnable checks, Supplier<Elementwise> formula, Object... shared) {
+        x.update(
+                name,
+                checks,
+                operation -> {
+                    operation.attempt(
+                            () -> x.algebra().map(layout(), x.blocks(), formula.get(), x.blocks(), x.blocks()));
+                    return x.blocks();
+                },
+                shared);
+    }
 
-void keepUpperTriangle() {
-x.update("keepUpperTriangle", () -> {
-Operands.requireSquare(layout());
-requireKept(layout().isGeneral(), "dropping a triangle");
-}, operation -> operation.obtain(() -> x.algebra().mapped(operation.scope(), layout(), Mask.upper(layout()), Elementwise.of(Elementwise.Kind.UPPER), x.blocks(), x.blocks())));
-}
+    void keepUpperTriangle() {
+        x.update(
+                "keepUpperTriangle",
+                () -> {
+                    Operands.requireSquare(layout());
+                    requireKept(layout().isGeneral(), "dropping a triangle");
+                },
+                operation -> operation.obtain(() -> x.algebra()
+                        .mapped(
+                                operation.scope(),
+                                layout(),
+                                Mask.upper(layout()),
+                                Elementwise.of(Elementwise.Kind.UPPER),
+                                x.blocks(),
+                                x.blocks())));
+    }
 
-void filter(double eps) {
-x.update("filter", () -> MultiplyOptions.checkFilter(eps), operation -> operation.obtain(() -> x.algebra().filtered(operation.scope(), x.blocks(), eps)), eps);
-}
+    void filter(double eps) {
+        x.update(
+                "filter",
+                () -> MultiplyOptions.checkFilter(eps),
+                operation -> operation.obtain(() -> x.algebra().filtered(operation.scope(), x.blocks(), eps)),
+                eps);
+    }
 
-void clear() { x.update("clear", () -> {}, operation -> operation.obtain(() -> x.algebra().none(operation.scope(), layout().shape()))); }
+    void clear() {
+        x.update(
+                "clear",
+                () -> {},
+                operation -> operation.obtain(() -> x.algebra().none(operation.scope(), layout().shape())));
+    }
 
-void apply(DoubleUnaryOperator function) {
-x.update("apply", () -> {
-if (layout().type().isComplex()) { throw new IllegalArgumentException("a function of the elements needs a real matrix"); }
-}, operation -> operation.obtain(() -> {
-try (HostBlocks host = HostBlocks.download(x.context().hardware(), layout(), x.blocks())) {
-return operation.scope().own(host.upload(layout(), (values, index) -> applied(function, values.getAtIndex(JAVA_DOUBLE, index))));
-}
-}));
-}
+    void apply(DoubleUnaryOperator function) {
+        x.update(
+                "apply",
+                () -> {
+                    if (layout().type().isComplex()) {
+                        throw new IllegalArgumentException("a function of the elements needs a real matrix");
+                    }
+                },
+                operation -> operation.obtain(() -> {
+                    try (HostBlocks host = HostBlocks.download(x.context().hardware(), layout(), x.blocks())) {
+                        return operation
+                                .scope()
+                                .own(host.upload(
+                                        layout(),
+                                        (values, index) -> applied(function, values.getAtIndex(JAVA_DOUBLE, index))));
+                    }
+                }));
+    }
 
-private double applied(DoubleUnaryOperator function, double value) {
-double result;
-boolean odd;
-try {
-result = function.applyAsDouble(value);
-odd = layout().symmetry().realSign() >= 0 || function.applyAsDouble(-value) == -result;
-} catch (RuntimeException e) {
-throw new IllegalArgumentException("the function failed at " + value + ": " + e, e);
-}
-if (Double.isFinite(value) && !Double.isFinite(result)) { throw new IllegalArgumentException("the function is %s at the element %s".formatted(result, value)); }
-requireKept(odd, "a function that is not odd");
-return result;
-}
+    private double applied(DoubleUnaryOperator function, double value) {
+        double result;
+        boolean odd;
+        try {
+            result = function.applyAsDouble(value);
+            odd = layout().symmetry().realSign() >= 0 || function.applyAsDouble(-value) == -result;
+        } catch (RuntimeException e) {
+            throw new IllegalArgumentException("the function failed at " + value + ": " + e, e);
+        }
+        if (Double.isFinite(value) && !Double.isFinite(result)) {
+            throw new IllegalArgumentException("the function is %s at the element %s".formatted(result, value));
+        }
+        requireKept(odd, "a function that is not odd");
+        return result;
+    }
 
-private void requireAddable(BlockOperand other) {
-Operands.requireLike(x, other);
-Symmetry theirs = Operands.stored(other).layout().symmetry();
-requireKept(layout().isGeneral() || theirs == layout().symmetry(), "a " + Spelling.choice(theirs) + " operand");
-}
+    private void requireAddable(BlockOperand other) {
+        Operands.requireLike(x, other);
+        Symmetry theirs = Operands.stored(other).layout().symmetry();
+        requireKept(layout().isGeneral() || theirs == layout().symmetry(), "a " + Spelling.choice(theirs) + " operand");
+    }
 
-private void requireFactors(Complex... factors) {
-Operands.requireScalars(layout().type(), factors);
-for (Complex factor : factors) { requireKept(factor.isReal() || layout().symmetry().realSign() == layout().symmetry().imaginarySign(), "the factor " + factor); }
-}
+    private void requireFactors(Complex... factors) {
+        Operands.requireScalars(layout().type(), factors);
+        for (Complex factor : factors) {
+            requireKept(
+                    factor.isReal()
+                            || layout().symmetry().realSign()
+                                    == layout().symmetry().imaginarySign(),
+                    "the factor " + factor);
+        }
+    }
 
     /// An element on the diagonal is its own mirror.
-private void requireOnDiagonal(Complex value) {
-Operands.requireScalars(layout().type(), value);
-Symmetry symmetry = layout().symmetry();
-requireKept((value.real() == 0 || symmetry.realSign() >= 0) && (value.isReal() || symmetry.imaginarySign() >= 0), value + " on the diagonal");
-}
+    private void requireOnDiagonal(Complex value) {
+        Operands.requireScalars(layout().type(), value);
+        Symmetry symmetry = layout().symmetry();
+        requireKept(
+                (value.real() == 0 || symmetry.realSign() >= 0) && (value.isReal() || symmetry.imaginarySign() >= 0),
+                value + " on the diagonal");
+    }
 
-private void requireKept(boolean kept, String cause) { Operands.requireSymmetryKept(layout(), kept, cause); }
+    private void requireKept(boolean kept, String cause) {
+        Operands.requireSymmetryKept(layout(), kept, cause);
+    }
 }

@@ -2,15 +2,32 @@ package dev.cannonade.sparse.block;
 
 /// The transpose or the conjugate of a matrix, or both, not yet made.
 record View(BlockSparseMatrix matrix, boolean isTransposed, boolean isConjugated) implements BlockOperand {
-private BlockOperand with(boolean transposed, boolean conjugated) { return transposed || conjugated ? new View(matrix, transposed, conjugated) : matrix; }
+    private BlockOperand with(boolean transposed, boolean conjugated) {
+        return transposed || conjugated ? new View(matrix, transposed, conjugated) : matrix;
+    }
 
-@Override public Blocking rowBlocking() { return isTransposed ? matrix.colBlocking() : matrix.rowBlocking(); }
+    @Override
+    public Blocking rowBlocking() {
+        return isTransposed ? matrix.colBlocking() : matrix.rowBlocking();
+    }
 
-@Override public Blocking colBlocking() { return isTransposed ? matrix.rowBlocking() : matrix.colBlocking(); }
+    @Override
+    public Blocking colBlocking() {
+        return isTransposed ? matrix.rowBlocking() : matrix.colBlocking();
+    }
 
-@Override public BlockOperand transposed() { return with(!isTransposed, isConjugated); }
+    @Override
+    public BlockOperand transposed() {
+        return with(!isTransposed, isConjugated);
+    }
 
-@Override public BlockOperand conjugated() { return with(isTransposed, !isConjugated); }
+    @Override
+    public BlockOperand conjugated() {
+        return with(isTransposed, !isConjugated);
+    }
 
-@Override public BlockSparseMatrix copy() { return Copies.of(this, "copy view", () -> Operands.operand(this).naturalLayout()); }
+    @Override
+    public BlockSparseMatrix copy() {
+        return Copies.of(this, "copy view", () -> Operands.operand(this).naturalLayout());
+    }
 }

@@ -249,7 +249,9 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
 
     /// A new matrix with these values in another type. Collective.
     public CsrMatrix converted(ElementType newType) {
-        return compute("copy", () -> Distributed.requireReal(newType),
+        return compute(
+                "copy",
+                () -> Distributed.requireReal(newType),
                 operation -> {
                     RowShare mine = share();
                     Rows rows = operation.obtain(() -> new Rows(

@@ -31,7 +31,8 @@ final class CsrSources {
                     () -> ParallelFile.read(operation, context.hardware().workers(), file));
             return new CsrMatrix(
                     context,
-                    RowShare.balanced(operation, read.rows(), read.cols(), read.entries()), type.orElse(read.type()),
+                    RowShare.balanced(operation, read.rows(), read.cols(), read.entries()),
+                    type.orElse(read.type()),
                     read.nodeIds());
         });
     }
@@ -43,7 +44,7 @@ final class CsrSources {
             operation.check(
                     () -> {
                         Distributed.requireShape(rows, cols);
-Distributed.requireReal(type);
+                        Distributed.requireReal(type);
                         source.accept((row, col, value) -> {
                             if (row < 0 || row >= rows || col < 0 || col >= cols) {
                                 throw new IllegalArgumentException(
@@ -91,17 +92,24 @@ Distributed.requireReal(type);
     static Consumer<ElementVisitor> nonzeros(BlockSparseMatrix matrix) {
         return visitor -> {
             try (LocalBlocks blocks = matrix.localBlocks()) {
-Entries entries = new Entries();
-Blocking rows = matrix.rowBlocking();
-Blocking cols = matrix.colBlocking();
-for (int block = 0; block < blocks.count(); block++) {
-int row = blocks.blockRow(block);
-int col = blocks.blockCol(block);
-entries.clear();
-CheckpointRecord.tile(rows.offset(row), cols.offset(col), rows.size(row), cols.size(col), blocks.get(block)).appendTo(entries, matrix.elementType(), matrix.symmetry(), false);
-IntStream.range(0, entries.size()).forEach(e -> visitor.visit(entries.row(e), entries.col(e), entries.real(e)));
-}
-}
-};
-}
+                Entries entries = new Entries();
+                Blocking rows = matrix.rowBlocking();
+                Blocking cols = matrix.colBlocking();
+                for (int block = 0; block < blocks.count(); block++) {
+                    int row = blocks.blockRow(block);
+                    int col = blocks.blockCol(block);
+                    entries.clear();
+                    CheckpointRecord.tile(
+                                    rows.offset(row),
+                                    cols.offset(col),
+                                    rows.size(row),
+                                    cols.size(col),
+                                    blocks.get(block))
+                            .appendTo(entries, matrix.elementType(), matrix.symmetry(), false);
+                    IntStream.range(0, entries.size())
+                            .forEach(e -> visitor.visit(entries.row(e), entries.col(e), entries.real(e)));
+                }
+            }
+        };
+    }
 }

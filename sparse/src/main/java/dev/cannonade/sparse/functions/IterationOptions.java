@@ -11,15 +11,19 @@ public final class IterationOptions {
     private final double filter;
     private final int maxSteps;
     private final boolean blockMerging;
-private final boolean symmetry;
+    private final boolean symmetry;
     private final Consumer<? super IterationStep> listener;
 
     private IterationOptions(
-            double filter, int maxSteps, boolean blockMerging, boolean symmetry, Consumer<? super IterationStep> listener) {
+            double filter,
+            int maxSteps,
+            boolean blockMerging,
+            boolean symmetry,
+            Consumer<? super IterationStep> listener) {
         this.filter = filter;
         this.maxSteps = maxSteps;
         this.blockMerging = blockMerging;
-this.symmetry = symmetry;
+        this.symmetry = symmetry;
         this.listener = listener;
     }
 
@@ -49,7 +53,9 @@ this.symmetry = symmetry;
 
     /// Whether matrices that are known to be Hermitian are stored and computed by halves. Results keep the symmetry
     /// of the input.
-public IterationOptions withSymmetry(boolean use) { return new IterationOptions(filter, maxSteps, blockMerging, use, listener); }
+    public IterationOptions withSymmetry(boolean use) {
+        return new IterationOptions(filter, maxSteps, blockMerging, use, listener);
+    }
 
     /// Has `listener` called after each step, on the ranks that set it.
     public IterationOptions withListener(Consumer<? super IterationStep> listener) {
@@ -72,9 +78,11 @@ public IterationOptions withSymmetry(boolean use) { return new IterationOptions(
     }
 
     /// Whether Hermitian matrices are stored by halves.
-public boolean symmetry() { return symmetry; }
+    public boolean symmetry() {
+        return symmetry;
+    }
 
-Consumer<? super IterationStep> listener() {
+    Consumer<? super IterationStep> listener() {
         return listener;
     }
 }

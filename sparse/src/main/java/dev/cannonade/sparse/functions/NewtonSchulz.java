@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 /// The Newton-Schulz iterations for the inverse square root, the sign and the inverse.
 final class NewtonSchulz {
     /// A step multiplies a small eigenvalue by this, and five more take it from a half to one.
-static final double GROWTH = 2.25;
+    static final double GROWTH = 2.25;
 
     /// A relative error can hide one stray eigenvalue among very many. This bounds it absolutely.
     private static final double STRAY_ALLOWED = 0.1;
@@ -21,17 +21,17 @@ static final double GROWTH = 2.25;
     /// From Y = c S and Z = I, each step takes T = (3 I - Z Y) / 2, Y = Y T and Z = T Z. Then Z tends to (c
     /// S)^(-1/2).
     static BlockSparseMatrix inverseSquareRoot(Work work, BlockSparseMatrix s, String name) {
-        
+
         requirePositiveDiagonal(s, name);
         double scale = 1 / spectralBound(s);
         BlockSparseMatrix y = scaled(work, work.own(s.withSymmetry(Symmetry.GENERAL)), scale);
-BlockSparseMatrix z = work.own(y.builderLike(Symmetry.GENERAL).build());
-z.addToDiagonal(1);
-for (int step = 1; ; step++) {
+        BlockSparseMatrix z = work.own(y.builderLike(Symmetry.GENERAL).build());
+        z.addToDiagonal(1);
+        for (int step = 1; ; step++) {
             BlockSparseMatrix t = step == 1 ? work.own(y.copy()) : work.product(z, y);
             double norm = t.frobeniusNorm();
             requireProgress(work, name, norm, s, Math.pow(GROWTH, step));
-t.addToDiagonal(-1);
+            t.addToDiagonal(-1);
             double error = relative(t.frobeniusNorm(), norm);
             boolean done = isDone(work, error, norm, t);
             toStepMatrix(t);
@@ -54,8 +54,8 @@ t.addToDiagonal(-1);
     /// The sign of `a`, whose eigenvalues must be real and not zero. Each step takes X = X (3 I - X X) / 2. It
     /// takes over `a`.
     static BlockSparseMatrix sign(Work work, BlockSparseMatrix a, boolean hermitian) {
-BinaryOperator<BlockSparseMatrix> product = hermitian ? work::hermitianProduct : work::product;
-BlockSparseMatrix x = scaled(work, a, 1 / spectralBound(a));
+        BinaryOperator<BlockSparseMatrix> product = hermitian ? work::hermitianProduct : work::product;
+        BlockSparseMatrix x = scaled(work, a, 1 / spectralBound(a));
         for (int step = 1; ; step++) {
             BlockSparseMatrix t = product.apply(x, x);
             double norm = t.frobeniusNorm();
@@ -80,49 +80,59 @@ BlockSparseMatrix x = scaled(work, a, 1 / spectralBound(a));
 
     /// The inverse of `a`. From X = A^H / (|A|_1 |A|_oo), each step takes X = X (2 I - A X), which squares the
     /// residual.
-static BlockSparseMatrix inverse(Work work, BlockSparseMatrix a, String name) {
-BlockSparseMatrix x = work.own(a.adjoint().copy());
-double size = Math.max(Double.MIN_NORMAL, Math.sqrt(a.infinityNorm()) * Math.sqrt(x.infinityNorm()));
-x.scale(1 / size);
-double previous = Double.POSITIVE_INFINITY;
-for (int step = 1; ; step++) {
+    static BlockSparseMatrix inverse(Work work, BlockSparseMatrix a, String name) {
+        BlockSparseMatrix x = work.own(a.adjoint().copy());
+        double size = Math.max(Double.MIN_NORMAL, Math.sqrt(a.infinityNorm()) * Math.sqrt(x.infinityNorm()));
+        x.scale(1 / size);
+        double previous = Double.POSITIVE_INFINITY;
+        for (int step = 1; ; step++) {
             // X is kept times the size of A, so that the filter means the same at any scale.
-BlockSparseMatrix t = work.product(a, x);
-t.scale(-1 / size);
-double norm = t.frobeniusNorm();
-t.addToDiagonal(1);
-double error = relative(t.frobeniusNorm(), norm);
+            BlockSparseMatrix t = work.product(a, x);
+            t.scale(-1 / size);
+            double norm = t.frobeniusNorm();
+            t.addToDiagonal(1);
+            double error = relative(t.frobeniusNorm(), norm);
             // A small residual that no longer falls is as small as rounding and the filter allow.
-boolean done = isDone(work, error, norm, t) || (error * norm < STRAY_ALLOWED && error > previous / 2);
-previous = error;
-t.addToDiagonal(1);
-x = replace(work, x, work.product(x, t), t);
-work.record("inverse", step, error, x);
-if (done) {
-x.scale(1 / size);
-return x;
-}
-if (!Double.isFinite(error) || Math.scalb(work.lostEigenvalue(), step / 2 - 3) > 1) {
-throw new InvalidInputException(name + " is singular, or so nearly that the filter decides; check the matrix, or use a smaller filter");
-}
-if (step == work.options().maxSteps()) { throw work.gaveUp("the inverse", step, error, "allow more steps"); }
-}
-}
+            boolean done = isDone(work, error, norm, t) || (error * norm < STRAY_ALLOWED && error > previous / 2);
+            previous = error;
+            t.addToDiagonal(1);
+            x = replace(work, x, work.product(x, t), t);
+            work.record("inverse", step, error, x);
+            if (done) {
+                x.scale(1 / size);
+                return x;
+            }
+            if (!Double.isFinite(error) || Math.scalb(work.lostEigenvalue(), step / 2 - 3) > 1) {
+                throw new InvalidInputException(
+                        name
+                                + " is singular, or so nearly that the filter decides; check the matrix, or use a smaller filter");
+            }
+            if (step == work.options().maxSteps()) {
+                throw work.gaveUp("the inverse", step, error, "allow more steps");
+            }
+        }
+    }
 
     /// The eigenvalues of an iterate that tends to I stay between 0 and 1, unless one is negative: that one grows
     /// without bound. A small one has grown by `growth`.
-static void requireProgress(Work work, String name, double norm, BlockSparseMatrix s, double growth) {
-boolean stuck = growth * work.lostEigenvalue() > Math.pow(GROWTH, 5);
-if (stuck || !(norm <= 2 * Math.sqrt(s.rowBlocking().length()))) { throw indefinite(name, stuck ? "zero" : "negative"); }
-}
+    static void requireProgress(Work work, String name, double norm, BlockSparseMatrix s, double growth) {
+        boolean stuck = growth * work.lostEigenvalue() > Math.pow(GROWTH, 5);
+        if (stuck || !(norm <= 2 * Math.sqrt(s.rowBlocking().length()))) {
+            throw indefinite(name, stuck ? "zero" : "negative");
+        }
+    }
 
-static InvalidInputException indefinite(String name, String eigenvalue) {
-return new InvalidInputException(name + " is not positive definite: it has an eigenvalue that is " + eigenvalue + ", or lost to the filter; check the matrix, remove linearly dependent functions, or use a smaller filter");
-}
+    static InvalidInputException indefinite(String name, String eigenvalue) {
+        return new InvalidInputException(
+                name + " is not positive definite: it has an eigenvalue that is " + eigenvalue
+                        + ", or lost to the filter; check the matrix, remove linearly dependent functions, or use a smaller filter");
+    }
 
-static void requirePositiveDiagonal(BlockSparseMatrix s, String name) {
-double[] parts = s.diagonal();
-double[] diagonal = IntStream.range(0, s.rowBlocking().length()).mapToDouble(i -> parts[i * s.elementType().parts()]).toArray();
+    static void requirePositiveDiagonal(BlockSparseMatrix s, String name) {
+        double[] parts = s.diagonal();
+        double[] diagonal = IntStream.range(0, s.rowBlocking().length())
+                .mapToDouble(i -> parts[i * s.elementType().parts()])
+                .toArray();
         IntStream.range(0, diagonal.length)
                 .filter(i -> diagonal[i] <= 0)
                 .findFirst()
@@ -139,8 +149,8 @@ double[] diagonal = IntStream.range(0, s.rowBlocking().length()).mapToDouble(i -
 
     private static BlockSparseMatrix scaled(Work work, BlockSparseMatrix matrix, double factor) {
         matrix.scale(factor);
-matrix.filter(work.options().filter());
-return matrix;
+        matrix.filter(work.options().filter());
+        return matrix;
     }
 
     static double relative(double error, double norm) {

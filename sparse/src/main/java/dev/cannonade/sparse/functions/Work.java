@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 /// The matrices of one computation, which close with it unless they are kept, and the count of its products.
 final class Work implements AutoCloseable {
     private final IterationOptions options;
-private final ElementType type;
+    private final ElementType type;
     private final Set<BlockSparseMatrix> open = new LinkedHashSet<>();
     private final List<IterationStep> history = new ArrayList<>();
     private int multiplies;
     private long flops;
 
     Work(IterationOptions options, ElementType type) {
-this.type = type;
+        this.type = type;
         this.options = options;
     }
 
@@ -48,53 +48,67 @@ this.type = type;
     }
 
     /// The squared relative error at which an iteration ends. Rounding keeps it from falling much under the floor.
-double tolerance() { return Math.max(options.filter(), type.isSingle() ? 1e-9 : 1e-16); }
+    double tolerance() {
+        return Math.max(options.filter(), type.isSingle() ? 1e-9 : 1e-16);
+    }
 
     /// An eigenvalue this far below the largest has its sign decided by rounding, or by what the filter drops.
-double lostEigenvalue() { return Math.max(type.isSingle() ? 1e-6 : 1e-13, options.filter() / 10); }
+    double lostEigenvalue() {
+        return Math.max(type.isSingle() ? 1e-6 : 1e-13, options.filter() / 10);
+    }
 
     /// How a Hermitian matrix is stored.
-Symmetry hermitian() { return !options.symmetry() ? Symmetry.GENERAL : type.isComplex() ? Symmetry.HERMITIAN : Symmetry.SYMMETRIC; }
+    Symmetry hermitian() {
+        return !options.symmetry() ? Symmetry.GENERAL : type.isComplex() ? Symmetry.HERMITIAN : Symmetry.SYMMETRIC;
+    }
 
     /// `matrix` itself if it has this symmetry. Otherwise it is dropped for one that has.
-BlockSparseMatrix storedAs(Symmetry symmetry, BlockSparseMatrix matrix) {
-if (matrix.symmetry() == symmetry) { return matrix; }
-BlockSparseMatrix stored = own(matrix.withSymmetry(symmetry));
-drop(matrix);
-return stored;
-}
+    BlockSparseMatrix storedAs(Symmetry symmetry, BlockSparseMatrix matrix) {
+        if (matrix.symmetry() == symmetry) {
+            return matrix;
+        }
+        BlockSparseMatrix stored = own(matrix.withSymmetry(symmetry));
+        drop(matrix);
+        return stored;
+    }
 
     /// The filtered product of square matrices, as a general one.
-BlockSparseMatrix product(BlockOperand a, BlockSparseMatrix b) { return product(a, b, b, Symmetry.GENERAL); }
+    BlockSparseMatrix product(BlockOperand a, BlockSparseMatrix b) {
+        return product(a, b, b, Symmetry.GENERAL);
+    }
 
     /// The same, for a product that is known to be Hermitian.
-BlockSparseMatrix hermitianProduct(BlockSparseMatrix a, BlockOperand b) { return product(a, b, a, hermitian()); }
+    BlockSparseMatrix hermitianProduct(BlockSparseMatrix a, BlockOperand b) {
+        return product(a, b, a, hermitian());
+    }
 
-private BlockSparseMatrix product(BlockOperand a, BlockOperand b, BlockSparseMatrix model, Symmetry symmetry) {
-BlockSparseMatrix c = own(model.builderLike(symmetry).build());
-flops += c.multiply(a, b, MultiplyOptions.DEFAULT.withFilter(options.filter()));
-multiplies++;
-return c;
-}
+    private BlockSparseMatrix product(BlockOperand a, BlockOperand b, BlockSparseMatrix model, Symmetry symmetry) {
+        BlockSparseMatrix c = own(model.builderLike(symmetry).build());
+        flops += c.multiply(a, b, MultiplyOptions.DEFAULT.withFilter(options.filter()));
+        multiplies++;
+        return c;
+    }
 
     /// The filtered product `z x z^H` of a Hermitian `x`. If that is `spent`, it is dropped on the way.
-BlockSparseMatrix congruence(BlockOperand z, BlockSparseMatrix x, boolean spent) {
-BlockSparseMatrix half = product(z, x);
-if (spent) { drop(x); }
-BlockSparseMatrix whole = hermitianProduct(half, z.adjoint());
-drop(half);
-return whole;
-}
+    BlockSparseMatrix congruence(BlockOperand z, BlockSparseMatrix x, boolean spent) {
+        BlockSparseMatrix half = product(z, x);
+        if (spent) {
+            drop(x);
+        }
+        BlockSparseMatrix whole = hermitianProduct(half, z.adjoint());
+        drop(half);
+        return whole;
+    }
 
     /// The Frobenius norm of `a - b`.
-double distance(BlockSparseMatrix a, BlockOperand b) {
-try (BlockSparseMatrix difference = a.copy()) {
-difference.add(-1, b);
-return difference.frobeniusNorm();
-}
-}
+    double distance(BlockSparseMatrix a, BlockOperand b) {
+        try (BlockSparseMatrix difference = a.copy()) {
+            difference.add(-1, b);
+            return difference.frobeniusNorm();
+        }
+    }
 
-void record(String iteration, int number, double error, BlockSparseMatrix iterate) {
+    void record(String iteration, int number, double error, BlockSparseMatrix iterate) {
         IterationStep step = new IterationStep(iteration, number, error, iterate.occupancy());
         history.add(step);
         options.listener().accept(step);

@@ -29,7 +29,12 @@ record WorkingForm(Blocking given, Distribution distribution, Blocking merged, E
                             .formatted(name, given, matrix.colBlocking()));
         }
         boolean merge = options.blockMerging() && given.length() < (long) TINY * given.count();
-        return new WorkingForm(given, matrix.distribution(), merge ? merge(given) : given, matrix.elementType(), isHermitian(matrix) ? matrix.symmetry() : Symmetry.GENERAL);
+        return new WorkingForm(
+                given,
+                matrix.distribution(),
+                merge ? merge(given) : given,
+                matrix.elementType(),
+                isHermitian(matrix) ? matrix.symmetry() : Symmetry.GENERAL);
     }
 
     private static Blocking merge(Blocking blocking) {
@@ -52,8 +57,11 @@ record WorkingForm(Blocking given, Distribution distribution, Blocking merged, E
                     "the blockings do not match: %s has rows of %s and columns of %s, but both must be %s"
                             .formatted(name, matrix.rowBlocking(), matrix.colBlocking(), given));
         }
-        if (matrix.elementType() != type) { throw new IllegalArgumentException("%s holds %s, but must hold %s; use converted on it".formatted(name, matrix.elementType(), type)); }
-if (!Double.isFinite(matrix.frobeniusNorm())) {
+        if (matrix.elementType() != type) {
+            throw new IllegalArgumentException(
+                    "%s holds %s, but must hold %s; use converted on it".formatted(name, matrix.elementType(), type));
+        }
+        if (!Double.isFinite(matrix.frobeniusNorm())) {
             throw new InvalidInputException(name + " holds a NaN, an infinity, or a number too large to square");
         }
         if (!merged.equals(given)) {
@@ -64,26 +72,34 @@ if (!Double.isFinite(matrix.frobeniusNorm())) {
     }
 
     /// Like [#enter], for a matrix that must be Hermitian. It is stored as the iteration stores those.
-BlockSparseMatrix enterSymmetric(Work work, BlockSparseMatrix matrix, String name) {
-BlockSparseMatrix entered = enter(work, matrix, name);
-double asymmetry = isHermitian(entered) ? 0 : work.distance(entered, entered.adjoint()) / entered.frobeniusNorm();
-if (asymmetry > Math.max(ASYMMETRY_ALLOWED, 10 * work.options().filter())) {
-throw new InvalidInputException(String.format(Locale.ROOT, "%s is not %s: it differs from its %stranspose by %.1e of its norm; give both triangles, or declare the file %2$s",
-name, type.isComplex() ? "Hermitian" : "symmetric", type.isComplex() ? "conjugate " : "", asymmetry));
-}
-return work.storedAs(work.hermitian(), entered);
-}
+    BlockSparseMatrix enterSymmetric(Work work, BlockSparseMatrix matrix, String name) {
+        BlockSparseMatrix entered = enter(work, matrix, name);
+        double asymmetry =
+                isHermitian(entered) ? 0 : work.distance(entered, entered.adjoint()) / entered.frobeniusNorm();
+        if (asymmetry > Math.max(ASYMMETRY_ALLOWED, 10 * work.options().filter())) {
+            throw new InvalidInputException(String.format(
+                    Locale.ROOT,
+                    "%s is not %s: it differs from its %stranspose by %.1e of its norm; give both triangles, or declare the file %2$s",
+                    name,
+                    type.isComplex() ? "Hermitian" : "symmetric",
+                    type.isComplex() ? "conjugate " : "",
+                    asymmetry));
+        }
+        return work.storedAs(work.hermitian(), entered);
+    }
 
     /// Whether its symmetry says so.
-static boolean isHermitian(BlockSparseMatrix matrix) { return matrix.symmetry() == (matrix.elementType().isComplex() ? Symmetry.HERMITIAN : Symmetry.SYMMETRIC); }
+    static boolean isHermitian(BlockSparseMatrix matrix) {
+        return matrix.symmetry() == (matrix.elementType().isComplex() ? Symmetry.HERMITIAN : Symmetry.SYMMETRIC);
+    }
 
     /// A result in the user's form, which outlives `work`.
-BlockSparseMatrix leave(Work work, BlockSparseMatrix result) {
-BlockSparseMatrix cut = work.storedAs(symmetry, result);
-if (!merged.equals(given)) {
-cut = work.own(cut.reblocked(given, given));
-cut.filter(work.options().filter());
-}
-return work.keep(cut.distribution().equals(distribution) ? cut : cut.redistributed(distribution));
-}
+    BlockSparseMatrix leave(Work work, BlockSparseMatrix result) {
+        BlockSparseMatrix cut = work.storedAs(symmetry, result);
+        if (!merged.equals(given)) {
+            cut = work.own(cut.reblocked(given, given));
+            cut.filter(work.options().filter());
+        }
+        return work.keep(cut.distribution().equals(distribution) ? cut : cut.redistributed(distribution));
+    }
 }

@@ -141,13 +141,17 @@ public record Reference(Blocking rows, Blocking cols, boolean[][] present, doubl
 
     /** alpha a b + beta this, with the filter as documented. */
     public Outcome multiply(Reference a, Reference b, MultiplyOptions options) {
-        Reference c = options.beta().real() == 0 ? zero(rows, cols) : plus(options.beta().real(), 0, this);
+        Reference c = options.beta().real() == 0
+                ? zero(rows, cols)
+                : plus(options.beta().real(), 0, this);
         AtomicLong flops = new AtomicLong();
         a.forEachBlock((i, k) -> {
             long inRow = IntStream.range(0, a.cols.count())
                     .filter(col -> a.present[i][col])
                     .count();
-            for (int j = 0; j < cols.count() && a.present[i][k] && options.alpha().real() != 0; j++) {
+            for (int j = 0;
+                    j < cols.count() && a.present[i][k] && options.alpha().real() != 0;
+                    j++) {
                 if (b.present[k][j]
                         && !(options.filter() > 0
                                 && a.norm(i, k) * Math.abs(options.alpha().real()) * b.norm(k, j)

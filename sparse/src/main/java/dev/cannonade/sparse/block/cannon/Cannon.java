@@ -48,13 +48,20 @@ public final class Cannon {
     /// Returns the new blocks of C, in the operation's scope. It changes neither the operands nor `old`.
     /// Collective.
     public Blocks multiply(Operand a, Operand b, Blocks old) {
-Panels panels = context.timed("index", () -> Panels.open(context, operation, layout, a, b, recipe));
-Product product = new Product(panels.a(), panels.b(), recipe.realAlpha(), recipe.filter());
-boolean fresh = recipe.beta().isZero() && recipe.window().covers(layout);
-Mask mask = recipe.retainsPattern() ? Mask.within(old) : layout.isGeneral() ? null : Mask.upper(layout);
-int rows = layout.shape().rows();
-BlockPattern pattern = new BlockPattern(layout.shape(), 0, rows, recipe.alpha().isZero() ? null : product, fresh && !recipe.retainsPattern() ? List.of() : List.of(old), 0, mask);
-RowCounts counts = local("symbolic", () -> kernels.count(pattern));
+        Panels panels = context.timed("index", () -> Panels.open(context, operation, layout, a, b, recipe));
+        Product product = new Product(panels.a(), panels.b(), recipe.realAlpha(), recipe.filter());
+        boolean fresh = recipe.beta().isZero() && recipe.window().covers(layout);
+        Mask mask = recipe.retainsPattern() ? Mask.within(old) : layout.isGeneral() ? null : Mask.upper(layout);
+        int rows = layout.shape().rows();
+        BlockPattern pattern = new BlockPattern(
+                layout.shape(),
+                0,
+                rows,
+                recipe.alpha().isZero() ? null : product,
+                fresh && !recipe.retainsPattern() ? List.of() : List.of(old),
+                0,
+                mask);
+        RowCounts counts = local("symbolic", () -> kernels.count(pattern));
         Multiplier multiplier = local(
                 "prepare",
                 () -> operation.scope().own(kernels.prepare(product, panels.sliceStarts(), counts.totalFlops())));
@@ -65,13 +72,18 @@ RowCounts counts = local("symbolic", () -> kernels.count(pattern));
             int first = done;
             int end = batchEnd(counts, first);
             Blocks batch = local("symbolic", () -> algebra.allocate(operation.scope(), pattern, counts, first, end));
-            if (!fresh || recipe.alpha().isZero()) { scaleOld(batch, old); }
-if (!recipe.alpha().isZero()) { runTicks(panels, multiplier, batch, fresh); }
+            if (!fresh || recipe.alpha().isZero()) {
+                scaleOld(batch, old);
+            }
+            if (!recipe.alpha().isZero()) {
+                runTicks(panels, multiplier, batch, fresh);
+            }
             finished.add(filter(batch));
             done = end;
         } while (operation.all().allReduce(rows - done, Reduction.MAX) > 0);
 
-        context.countFlops(counts.totalFlops() * layout.type().parts() * layout.type().parts());
+        context.countFlops(
+                counts.totalFlops() * layout.type().parts() * layout.type().parts());
         flops = operation.all().allReduce(counts.totalFlops(), Reduction.SUM);
         return finished.size() == 1
                 ? finished.getFirst()
@@ -85,14 +97,15 @@ if (!recipe.alpha().isZero()) { runTicks(panels, multiplier, batch, fresh); }
     }
 
     private void scaleOld(Blocks batch, Blocks old) {
-if (recipe.beta().isReal() && recipe.window().covers(layout)) {
-kernels.combine(batch, recipe.beta().real(), old, 0, old);
-} else {
-operation.attempt(() -> algebra.map(layout, batch, Elementwise.window(recipe.window(), recipe.beta(), 1), old, old));
-}
-}
+        if (recipe.beta().isReal() && recipe.window().covers(layout)) {
+            kernels.combine(batch, recipe.beta().real(), old, 0, old);
+        } else {
+            operation.attempt(
+                    () -> algebra.map(layout, batch, Elementwise.window(recipe.window(), recipe.beta(), 1), old, old));
+        }
+    }
 
-private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fresh) {
+    private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fresh) {
         Panels.Tick next = context.timed("shift", () -> panels.start(0, c.firstRow(), c.endRow()));
         for (int tick = 0; tick < panels.ticks(); tick++) {
             Panels.Tick now = next;
@@ -115,7 +128,8 @@ private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fr
         }
         long room = (long) (BATCH_SHARE * algebra.device().memory().availableBytes());
         int end = first;
-        while (end < rows && (room -= layout.type().bytes() * counts.elements(end) + INDEX_BYTES * counts.blocks(end)) >= 0) {
+        while (end < rows
+                && (room -= layout.type().bytes() * counts.elements(end) + INDEX_BYTES * counts.blocks(end)) >= 0) {
             end++;
         }
         return (int) operation

@@ -23,17 +23,22 @@ interface Panels {
 
     /// Lines the operands up with the result's `layout`. What this reserves is in the operation's scope.
     /// Collective.
-    static Panels open(
-            RankContext context, Operation operation, Layout layout, Operand a, Operand b, Recipe recipe) {
-boolean withNorms = recipe.filter() > 0;
+    static Panels open(RankContext context, Operation operation, Layout layout, Operand a, Operand b, Recipe recipe) {
+        boolean withNorms = recipe.filter() > 0;
         Blocking inner = a.colBlocking();
         Slices slices = Slices.of(layout.grid(), inner);
         Layout aLayout = layout.withCols(inner, slices.processCols());
         Layout bLayout = layout.withRows(inner, slices.processRows());
         Blocks wholeA = a.viewIn(context, operation, aLayout);
-Blocks wholeB = a.equals(b) && aLayout.placesLike(bLayout) ? wholeA : b.viewIn(context, operation, bLayout);
-Blocks left = cut(context, operation, aLayout, wholeA, recipe.ofA(), Complex.of(1));
-Blocks right = cut(context, operation, bLayout, wholeB, recipe.ofB(), recipe.alpha().isReal() ? Complex.of(1) : recipe.alpha());
+        Blocks wholeB = a.equals(b) && aLayout.placesLike(bLayout) ? wholeA : b.viewIn(context, operation, bLayout);
+        Blocks left = cut(context, operation, aLayout, wholeA, recipe.ofA(), Complex.of(1));
+        Blocks right = cut(
+                context,
+                operation,
+                bLayout,
+                wholeB,
+                recipe.ofB(),
+                recipe.alpha().isReal() ? Complex.of(1) : recipe.alpha());
         if (withNorms) {
             LocalAlgebra algebra = LocalAlgebra.on(context.hardware());
             operation.attempt(() -> List.of(left, right).forEach(algebra::withNorms));
@@ -41,19 +46,23 @@ Blocks right = cut(context, operation, bLayout, wholeB, recipe.ofB(), recipe.alp
         return slices.count() == 1
                 ? new Resident(left, right)
                 : new ShiftedPanels(
-                        context,
-                        operation,
-                        slices,
-                        new Operand(aLayout, left),
-                        new Operand(bLayout, right),
-                        withNorms);
+                        context, operation, slices, new Operand(aLayout, left), new Operand(bLayout, right), withNorms);
     }
 
     /// A window of an operand, times a factor, with zeros in the rest of the blocks that it cuts.
-private static Blocks cut(RankContext context, Operation operation, Layout layout, Blocks whole, Window window, Complex factor) {
-return window.covers(layout) && factor.isReal() ? whole
-: operation.obtain(() -> LocalAlgebra.on(context.hardware()).mapped(operation.scope(), layout, Mask.touching(layout, window), Elementwise.window(window, factor, 0), whole, whole));
-}
+    private static Blocks cut(
+            RankContext context, Operation operation, Layout layout, Blocks whole, Window window, Complex factor) {
+        return window.covers(layout) && factor.isReal()
+                ? whole
+                : operation.obtain(() -> LocalAlgebra.on(context.hardware())
+                        .mapped(
+                                operation.scope(),
+                                layout,
+                                Mask.touching(layout, window),
+                                Elementwise.window(window, factor, 0),
+                                whole,
+                                whole));
+    }
 
     /// The index of A: this rank's block rows, by all inner blocks.
     Blocks a();

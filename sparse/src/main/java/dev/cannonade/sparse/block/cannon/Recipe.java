@@ -10,16 +10,31 @@ import dev.cannonade.sparse.block.kernel.Window;
 /// @param firstInner the first element of the inner index that counts
 /// @param endInner the one after the last
 /// @param retainsPattern whether C keeps exactly its blocks
-public record Recipe(Complex alpha, Complex beta, double filter, Window window, int firstInner, int endInner, boolean retainsPattern) {
+public record Recipe(
+        Complex alpha,
+        Complex beta,
+        double filter,
+        Window window,
+        int firstInner,
+        int endInner,
+        boolean retainsPattern) {
     /// The part of A that counts.
-Window ofA() { return new Window(window.firstRow(), window.endRow(), firstInner, endInner); }
+    Window ofA() {
+        return new Window(window.firstRow(), window.endRow(), firstInner, endInner);
+    }
 
     /// The part of B that counts.
-Window ofB() { return new Window(firstInner, endInner, window.firstCol(), window.endCol()); }
+    Window ofB() {
+        return new Window(firstInner, endInner, window.firstCol(), window.endCol());
+    }
 
     /// The factor that the kernels apply. A complex one goes into the panels of B instead.
-double realAlpha() { return alpha.isReal() ? alpha.real() : 1; }
+    double realAlpha() {
+        return alpha.isReal() ? alpha.real() : 1;
+    }
 
     /// The threshold for the blocks of the result.
-double finalFilter() { return retainsPattern ? 0 : filter; }
+    double finalFilter() {
+        return retainsPattern ? 0 : filter;
+    }
 }

@@ -33,8 +33,7 @@ final class ShiftedPanels implements Panels {
             RankContext context, Operation operation, Slices slices, Operand left, Operand right, boolean withNorms) {
         this.slices = slices;
         channel = context.channelFor(
-                operation,
-                left.blocks().bytes() + right.blocks().bytes());
+                operation, left.blocks().bytes() + right.blocks().bytes());
         ProcessGrid grid = slices.grid();
         row = grid.rowOf(context.rank());
         col = grid.colOf(context.rank());
@@ -63,7 +62,10 @@ final class ShiftedPanels implements Panels {
                         new Places(aStored.rows(), pick(position, aInner)),
                         pick(sliceOf, aInner),
                         withNorms),
-                new Shape(left.blocks().shape().rowSizes(), innerSizes, left.layout().type()),
+                new Shape(
+                        left.blocks().shape().rowSizes(),
+                        innerSizes,
+                        left.layout().type()),
                 slices.count());
         b = new PanelRing(
                 context.hardware(),
@@ -74,7 +76,10 @@ final class ShiftedPanels implements Panels {
                         new Places(pick(position, bInner), bStored.cols()),
                         pick(sliceOf, bInner),
                         withNorms),
-                new Shape(innerSizes, right.blocks().shape().colSizes(), left.layout().type()),
+                new Shape(
+                        innerSizes,
+                        right.blocks().shape().colSizes(),
+                        left.layout().type()),
                 slices.count());
     }
 

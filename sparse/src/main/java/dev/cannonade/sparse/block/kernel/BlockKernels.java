@@ -38,31 +38,31 @@ public interface BlockKernels {
     void norms(Blocks x, long norms);
 
     /// Sets each element of `c`, which may be `x` or `y`, by a formula. The offsets are those of [Axis#offsets].
-void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets);
+    void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets);
 
     /// For each block row, the sum of the products of the numbers in one plane of `x` and one of `y`. Every block
     /// but that in column `diagonalColumns[row]` counts `weight` times.
-double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight);
+    double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight);
 
     /// For each block row, the largest absolute element.
     double[] rowMaxima(Blocks x);
 
     /// A complex sum for each element row. Only [RowSum#TIMES] reads the complex `vector`, which spans the whole
     /// matrix.
-double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector);
+    double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector);
 
     /// The number of blocks in each column.
-int[] countColumns(Blocks x);
+    int[] countColumns(Blocks x);
 
     /// Writes the rows of each column of `x`, in any order, as the columns of that row of `turned`.
-void listColumns(Blocks x, Blocks turned);
+    void listColumns(Blocks x, Blocks turned);
 
     /// Sets each block (i,j) of `c` to the transpose of block (j,i) of `x`, which has them all.
-void transpose(Blocks c, Blocks x);
+    void transpose(Blocks c, Blocks x);
 
     /// Writes the index of `both`, whose rows are those of `left` followed by those of `right`.
-void joinRows(Blocks both, Blocks left, Blocks right);
+    void joinRows(Blocks both, Blocks left, Blocks right);
 
     /// Carries out `count` moves of the device's array `moves`. Reserves nothing.
-void move(Moves.Kind kind, ElementType type, long moves, int count);
+    void move(Moves.Kind kind, ElementType type, long moves, int count);
 }

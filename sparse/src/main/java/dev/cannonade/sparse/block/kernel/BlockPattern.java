@@ -10,13 +10,22 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param seeds at most two matrices. With a floor above 0 they have their norms.
 public record BlockPattern(
-        Shape shape, int firstRow, int endRow, @Nullable Product product, List<Blocks> seeds, double floor, @Nullable Mask mask) {
+        Shape shape,
+        int firstRow,
+        int endRow,
+        @Nullable Product product,
+        List<Blocks> seeds,
+        double floor,
+        @Nullable Mask mask) {
     ///
     /// The blocks of any of `seeds`, in the rows of the first.
     public static BlockPattern union(double floor, Blocks... seeds) {
-        return new BlockPattern(seeds[0].shape(), seeds[0].firstRow(), seeds[0].endRow(), null, List.of(seeds), floor, null);
-}
+        return new BlockPattern(
+                seeds[0].shape(), seeds[0].firstRow(), seeds[0].endRow(), null, List.of(seeds), floor, null);
+    }
 
     /// The same, behind a mask.
-public BlockPattern under(@Nullable Mask other) { return new BlockPattern(shape, firstRow, endRow, product, seeds, floor, other); }
+    public BlockPattern under(@Nullable Mask other) {
+        return new BlockPattern(shape, firstRow, endRow, product, seeds, floor, other);
+    }
 }

@@ -8,43 +8,56 @@ import java.util.stream.IntStream;
 ///
 /// @param rowValues a complex number for each row of the whole matrix, if the kind reads them
 /// @param colValues the same for the columns
-public record Elementwise(Kind kind, Complex alpha, Complex beta, Window window, double[] rowValues, double[] colValues) {
-private static final Window NOWHERE = new Window(0, 0, 0, 0);
+public record Elementwise(
+        Kind kind, Complex alpha, Complex beta, Window window, double[] rowValues, double[] colValues) {
+    private static final Window NOWHERE = new Window(0, 0, 0, 0);
 
     /// The formulas, in the order of `elements.cu`.
-public enum Kind {
+    public enum Kind {
         /// `alpha x + beta y`.
-SUM,
+        SUM,
         /// `x y`.
-PRODUCT,
+        PRODUCT,
         /// `rowValues[i] x colValues[j]`.
-LINES,
+        LINES,
         /// `alpha x` in the window, and `beta x` outside.
-WINDOW,
+        WINDOW,
         /// `rowValues[i]` on the diagonal, and `x` elsewhere.
-DIAGONAL,
+        DIAGONAL,
         /// `x` on and above the diagonal, and 0 under it.
-UPPER,
+        UPPER,
         /// `alpha`.
-CONSTANT,
+        CONSTANT,
         /// The real part of `x` times that of `alpha`, and the imaginary part times the imaginary.
-SIGNS
-}
+        SIGNS
+    }
 
     /// A formula with these factors.
-public static Elementwise of(Kind kind, Complex alpha, Complex beta) { return new Elementwise(kind, alpha, beta, NOWHERE, new double[0], new double[0]); }
+    public static Elementwise of(Kind kind, Complex alpha, Complex beta) {
+        return new Elementwise(kind, alpha, beta, NOWHERE, new double[0], new double[0]);
+    }
 
     /// A formula without factors.
-public static Elementwise of(Kind kind) { return of(kind, Complex.of(0), Complex.of(0)); }
+    public static Elementwise of(Kind kind) {
+        return of(kind, Complex.of(0), Complex.of(0));
+    }
 
     /// See [Kind#WINDOW].
-public static Elementwise window(Window window, Complex inside, double outside) { return new Elementwise(Kind.WINDOW, inside, Complex.of(outside), window, new double[0], new double[0]); }
+    public static Elementwise window(Window window, Complex inside, double outside) {
+        return new Elementwise(Kind.WINDOW, inside, Complex.of(outside), window, new double[0], new double[0]);
+    }
 
     /// A formula with values for the rows and columns, which have `parts` numbers each.
-public static Elementwise lines(Kind kind, double[] rows, double[] cols, int parts) { return new Elementwise(kind, Complex.of(0), Complex.of(0), NOWHERE, pairs(rows, parts), pairs(cols, parts)); }
+    public static Elementwise lines(Kind kind, double[] rows, double[] cols, int parts) {
+        return new Elementwise(kind, Complex.of(0), Complex.of(0), NOWHERE, pairs(rows, parts), pairs(cols, parts));
+    }
 
     /// Real or complex numbers, as complex ones.
-public static double[] pairs(double[] values, int parts) {
-return parts == 2 ? values : IntStream.range(0, 2 * values.length).mapToDouble(i -> i % 2 == 0 ? values[i / 2] : 0).toArray();
-}
+    public static double[] pairs(double[] values, int parts) {
+        return parts == 2
+                ? values
+                : IntStream.range(0, 2 * values.length)
+                        .mapToDouble(i -> i % 2 == 0 ? values[i / 2] : 0)
+                        .toArray();
+    }
 }

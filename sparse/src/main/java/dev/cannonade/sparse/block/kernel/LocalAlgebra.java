@@ -43,49 +43,62 @@ public record LocalAlgebra(Device device, BlockKernels kernels) {
     }
 
     /// Reserves and indexes all of a pattern. Its values are undefined.
-public Blocks allocate(Scope scope, BlockPattern pattern) { return allocate(scope, pattern, kernels.count(pattern)); }
+    public Blocks allocate(Scope scope, BlockPattern pattern) {
+        return allocate(scope, pattern, kernels.count(pattern));
+    }
 
     /// A matrix with no blocks.
-public Blocks none(Scope scope, Shape shape) { return scope.own(new Blocks(device, shape, 0, new int[shape.rows() + 1], 0)); }
+    public Blocks none(Scope scope, Shape shape) {
+        return scope.own(new Blocks(device, shape, 0, new int[shape.rows() + 1], 0));
+    }
 
     /// Like [BlockKernels#combine], for factors that may be complex.
-public void combine(Layout layout, Blocks c, Complex alpha, Blocks x, Complex beta, Blocks y) {
-if (alpha.isReal() && beta.isReal()) { kernels.combine(c, alpha.real(), x, beta.real(), y); } else { map(layout, c, Elementwise.of(Elementwise.Kind.SUM, alpha, beta), x, y); }
-}
+    public void combine(Layout layout, Blocks c, Complex alpha, Blocks x, Complex beta, Blocks y) {
+        if (alpha.isReal() && beta.isReal()) {
+            kernels.combine(c, alpha.real(), x, beta.real(), y);
+        } else {
+            map(layout, c, Elementwise.of(Elementwise.Kind.SUM, alpha, beta), x, y);
+        }
+    }
 
     /// See [BlockKernels#map].
-public void map(Layout layout, Blocks c, Elementwise formula, Blocks x, Blocks y) { kernels.map(c, formula, x, y, layout.rows().offsets(), layout.cols().offsets()); }
+    public void map(Layout layout, Blocks c, Elementwise formula, Blocks x, Blocks y) {
+        kernels.map(c, formula, x, y, layout.rows().offsets(), layout.cols().offsets());
+    }
 
     /// New blocks where `x` has some behind the mask, with the values of a formula.
-public Blocks mapped(Scope scope, Layout layout, Mask mask, Elementwise formula, Blocks x, Blocks y) {
-Blocks c = allocate(scope, BlockPattern.union(0, x).under(mask));
-map(layout, c, formula, x, y);
-return c;
-}
+    public Blocks mapped(Scope scope, Layout layout, Mask mask, Elementwise formula, Blocks x, Blocks y) {
+        Blocks c = allocate(scope, BlockPattern.union(0, x).under(mask));
+        map(layout, c, formula, x, y);
+        return c;
+    }
 
     /// The transpose of a matrix that one rank holds whole, as far as the mask lets it through. Neither values nor
     /// index leave the device.
-public Blocks transposed(Scope scope, Blocks x, @Nullable Mask mask) {
-Shape shape = new Shape(x.shape().colSizes(), x.shape().rowSizes(), x.shape().type());
-int[] counts = kernels.countColumns(x);
-int[] starts = new int[counts.length + 1];
-Arrays.setAll(starts, row -> row == 0 ? 0 : starts[row - 1] + counts[row - 1]);
-try (Blocks turned = new Blocks(device, shape, 0, starts, 0)) {
-kernels.listColumns(x, turned);
-Blocks c = allocate(scope, BlockPattern.union(0, turned).under(mask));
-kernels.transpose(c, x);
-return c;
-}
-}
+    public Blocks transposed(Scope scope, Blocks x, @Nullable Mask mask) {
+        Shape shape =
+                new Shape(x.shape().colSizes(), x.shape().rowSizes(), x.shape().type());
+        int[] counts = kernels.countColumns(x);
+        int[] starts = new int[counts.length + 1];
+        Arrays.setAll(starts, row -> row == 0 ? 0 : starts[row - 1] + counts[row - 1]);
+        try (Blocks turned = new Blocks(device, shape, 0, starts, 0)) {
+            kernels.listColumns(x, turned);
+            Blocks c = allocate(scope, BlockPattern.union(0, turned).under(mask));
+            kernels.transpose(c, x);
+            return c;
+        }
+    }
 
     /// An index of the blocks of both, which stay where they are. In each row, those of `left` lie left of the
     /// others.
-public Blocks sideBySide(Scope scope, Blocks left, Blocks right) {
-int[] starts = IntStream.rangeClosed(0, left.endRow()).map(row -> Blocks.checkCount((long) left.start(row) + right.start(row))).toArray();
-Blocks both = scope.own(new Blocks(device, left.shape(), 0, starts, left.elements() + right.elements()));
-kernels.joinRows(both, left, right);
-return both;
-}
+    public Blocks sideBySide(Scope scope, Blocks left, Blocks right) {
+        int[] starts = IntStream.rangeClosed(0, left.endRow())
+                .map(row -> Blocks.checkCount((long) left.start(row) + right.start(row)))
+                .toArray();
+        Blocks both = scope.own(new Blocks(device, left.shape(), 0, starts, left.elements() + right.elements()));
+        kernels.joinRows(both, left, right);
+        return both;
+    }
 
     /// New blocks with the values of `x`.
     public Blocks copy(Scope scope, Blocks x) {

@@ -3,11 +3,11 @@ package dev.cannonade.sparse.block.kernel;
 /// What is summed along each row of elements. The order is that of `elements.cu`.
 public enum RowSum {
     /// The absolute values.
-ABSOLUTE,
+    ABSOLUTE,
     /// Their squares.
-SQUARES,
+    SQUARES,
     /// The products with a vector.
-TIMES,
+    TIMES,
     /// The element on the diagonal alone.
-DIAGONAL
+    DIAGONAL
 }

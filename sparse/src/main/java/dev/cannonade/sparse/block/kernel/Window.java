@@ -6,11 +6,21 @@ import dev.cannonade.sparse.block.storage.Layout;
 /// matrix.
 public record Window(int firstRow, int endRow, int firstCol, int endCol) {
     /// Whether it has no elements.
-public boolean isEmpty() { return firstRow == endRow || firstCol == endCol; }
+    public boolean isEmpty() {
+        return firstRow == endRow || firstCol == endCol;
+    }
 
     /// Whether it is all of a matrix.
-public boolean covers(Layout layout) { return equals(new Window(0, layout.rows().blocking().length(), 0, layout.cols().blocking().length())); }
+    public boolean covers(Layout layout) {
+        return equals(new Window(
+                0,
+                layout.rows().blocking().length(),
+                0,
+                layout.cols().blocking().length()));
+    }
 
     /// Whether it holds an element.
-public boolean contains(int row, int col) { return row >= firstRow && row < endRow && col >= firstCol && col < endCol; }
+    public boolean contains(int row, int col) {
+        return row >= firstRow && row < endRow && col >= firstCol && col < endCol;
+    }
 }

@@ -31,15 +31,18 @@ final class BlockTable implements BlockRouting.Table, AutoCloseable {
         return places.size();
     }
 
-    @Override public int blockRow(int number) {
+    @Override
+    public int blockRow(int number) {
         return (int) (places.key(number) >> 32);
     }
 
-    @Override public int blockCol(int number) {
+    @Override
+    public int blockCol(int number) {
         return (int) places.key(number);
     }
 
-    @Override public MemorySegment values(int number) {
+    @Override
+    public MemorySegment values(int number) {
         return Host.segment(
                 addresses[number], (long) Double.BYTES * layout.blockLength(blockRow(number), blockCol(number)));
     }

@@ -27,7 +27,7 @@ public final class HostBlocks implements BlockRouting.Table, AutoCloseable {
     private final int[] rowStart;
     private final long[] offsets;
     private final Device device;
-private final HostTransfer transfer;
+    private final HostTransfer transfer;
     private final Buffer values;
 
     private HostBlocks(Device device, Layout layout, Places places) {
@@ -35,7 +35,9 @@ private final HostTransfer transfer;
         this.places = places;
         rowStart = Places.starts(places.rows(), layout.shape().rows());
         this.device = device;
-offsets = LongStream.of(places.offsets(layout.shape())).map(layout.shape()::hostBytes).toArray();
+        offsets = LongStream.of(places.offsets(layout.shape()))
+                .map(layout.shape()::hostBytes)
+                .toArray();
         transfer = new HostTransfer(device, layout.shape(), places);
         values = device.hostMemory().allocate(offsets[places.count()]);
     }
@@ -60,11 +62,13 @@ offsets = LongStream.of(places.offsets(layout.shape())).map(layout.shape()::host
         return places.count();
     }
 
-    @Override public int blockRow(int block) {
+    @Override
+    public int blockRow(int block) {
         return layout.rows().global(places.rows()[block]);
     }
 
-    @Override public int blockCol(int block) {
+    @Override
+    public int blockCol(int block) {
         return layout.cols().global(places.cols()[block]);
     }
 
@@ -77,33 +81,43 @@ offsets = LongStream.of(places.offsets(layout.shape())).map(layout.shape()::host
                 : Math.max(-1, Arrays.binarySearch(places.cols(), rowStart[row], rowStart[row + 1], col));
     }
 
-    @Override public MemorySegment values(int block) {
+    @Override
+    public MemorySegment values(int block) {
         return Host.segment(values.address() + offsets[block], offsets[block + 1] - offsets[block]);
     }
 
     /// Makes a block's values from those of the block here.
-@FunctionalInterface public interface Conversion {
+    @FunctionalInterface
+    public interface Conversion {
         /// The double at `index` of the new block.
-double at(MemorySegment values, long index);
-}
+        double at(MemorySegment values, long index);
+    }
 
     /// New blocks at the same places on the device, which may have another type.
-public Blocks upload(Layout target, Conversion conversion) {
-return new HostTransfer(device, target.shape(), places).create((block, staged) -> {
-MemorySegment old = values(block);
-for (long i = 0; i < staged.byteSize() / Double.BYTES; i++) { staged.setAtIndex(JAVA_DOUBLE, i, conversion.at(old, i)); }
-});
-}
+    public Blocks upload(Layout target, Conversion conversion) {
+        return new HostTransfer(device, target.shape(), places).create((block, staged) -> {
+            MemorySegment old = values(block);
+            for (long i = 0; i < staged.byteSize() / Double.BYTES; i++) {
+                staged.setAtIndex(JAVA_DOUBLE, i, conversion.at(old, i));
+            }
+        });
+    }
 
     /// Appends the elements of a block that are not zero, at their global positions, and any mirrors that they
     /// stand for.
-private void nonzeros(int block, Entries into) {
-Blocking rows = layout.rows().blocking();
-Blocking cols = layout.cols().blocking();
-int row = blockRow(block);
-int col = blockCol(block);
-CheckpointRecord.tile(rows.offset(row), cols.offset(col), rows.size(row), cols.size(col), values(block).toArray(JAVA_DOUBLE)).appendTo(into, layout.type(), layout.symmetry(), false);
-}
+    private void nonzeros(int block, Entries into) {
+        Blocking rows = layout.rows().blocking();
+        Blocking cols = layout.cols().blocking();
+        int row = blockRow(block);
+        int col = blockCol(block);
+        CheckpointRecord.tile(
+                        rows.offset(row),
+                        cols.offset(col),
+                        rows.size(row),
+                        cols.size(col),
+                        values(block).toArray(JAVA_DOUBLE))
+                .appendTo(into, layout.type(), layout.symmetry(), false);
+    }
 
     /// A source of all elements that are not zero, mirrored ones included, which appends one block's at a time.
     public Predicate<Entries> nonzeros() {
@@ -118,15 +132,17 @@ CheckpointRecord.tile(rows.offset(row), cols.offset(col), rows.size(row), cols.s
 
     /// The number of elements that are not zero.
     public long nonzeroCount() {
-Entries entries = new Entries();
-return IntStream.range(0, count()).mapToLong(block -> {
-entries.clear();
-nonzeros(block, entries);
-return entries.size();
-}).sum();
-}
+        Entries entries = new Entries();
+        return IntStream.range(0, count())
+                .mapToLong(block -> {
+                    entries.clear();
+                    nonzeros(block, entries);
+                    return entries.size();
+                })
+                .sum();
+    }
 
-@Override
+    @Override
     public void close() {
         values.close();
     }

@@ -17,60 +17,108 @@ import dev.cannonade.sparse.block.storage.Layout;
 /// operation's scope.
 public record Operand(Layout layout, Blocks blocks, boolean transposed, boolean conjugated) {
     /// The matrix as it is stored.
-public Operand(Layout layout, Blocks blocks) { this(layout, blocks, false, false); }
+    public Operand(Layout layout, Blocks blocks) {
+        this(layout, blocks, false, false);
+    }
 
     /// How its columns are cut, after any transposition.
-public Blocking colBlocking() { return (transposed ? layout.rows() : layout.cols()).blocking(); }
+    public Blocking colBlocking() {
+        return (transposed ? layout.rows() : layout.cols()).blocking();
+    }
 
     /// Its own layout, or for the transpose of a general matrix a balanced one on the same grid.
-public Layout naturalLayout() { return transposed && layout.isGeneral() ? layout.balanced(layout.cols().blocking(), layout.rows().blocking()) : layout; }
+    public Layout naturalLayout() {
+        return transposed && layout.isGeneral()
+                ? layout.balanced(layout.cols().blocking(), layout.rows().blocking())
+                : layout;
+    }
 
     /// The layout of a new general matrix `this * right`: this one's rows and, on the same grid, the other's
     /// columns.
-public Layout layoutOfProduct(Operand right) {
-Layout mine = naturalLayout();
-Layout theirs = right.naturalLayout();
-Axis cols = mine.grid().equals(theirs.grid()) ? theirs.cols() : mine.balanced(mine.rows().blocking(), right.colBlocking()).cols();
-return new Layout(mine.grid(), mine.rank(), mine.rows(), cols, mine.type(), Symmetry.GENERAL);
-}
+    public Layout layoutOfProduct(Operand right) {
+        Layout mine = naturalLayout();
+        Layout theirs = right.naturalLayout();
+        Axis cols = mine.grid().equals(theirs.grid())
+                ? theirs.cols()
+                : mine.balanced(mine.rows().blocking(), right.colBlocking()).cols();
+        return new Layout(mine.grid(), mine.rank(), mine.rows(), cols, mine.type(), Symmetry.GENERAL);
+    }
 
     /// Its values in the layout `target`, to read: the stored blocks if they are there already. The target is
     /// general, or has this one's symmetry. Collective.
-public Blocks viewIn(RankContext context, Operation operation, Layout target) {
-Symmetry symmetry = layout.symmetry();
+    public Blocks viewIn(RankContext context, Operation operation, Layout target) {
+        Symmetry symmetry = layout.symmetry();
         // The transpose of a matrix with a symmetry is the matrix itself, but for signs.
-boolean mirrors = transposed && !layout.isGeneral();
-int real = mirrors ? symmetry.realSign() : 1;
-int imaginary = (mirrors ? symmetry.imaginarySign() : 1) * (conjugated ? -1 : 1);
-Blocks stored = withSigns(context, operation, moved(context, operation, target, transposed && layout.isGeneral(), false), real, imaginary);
-if (layout.isGeneral() || !target.isGeneral()) { return stored; }
-Blocks lower = withSigns(context, operation, moved(context, operation, target, true, true), real * symmetry.realSign(), imaginary * symmetry.imaginarySign());
-return operation.obtain(() -> LocalAlgebra.on(context.hardware()).sideBySide(operation.scope(), lower, stored));
-}
+        boolean mirrors = transposed && !layout.isGeneral();
+        int real = mirrors ? symmetry.realSign() : 1;
+        int imaginary = (mirrors ? symmetry.imaginarySign() : 1) * (conjugated ? -1 : 1);
+        Blocks stored = withSigns(
+                context,
+                operation,
+                moved(context, operation, target, transposed && layout.isGeneral(), false),
+                real,
+                imaginary);
+        if (layout.isGeneral() || !target.isGeneral()) {
+            return stored;
+        }
+        Blocks lower = withSigns(
+                context,
+                operation,
+                moved(context, operation, target, true, true),
+                real * symmetry.realSign(),
+                imaginary * symmetry.imaginarySign());
+        return operation.obtain(() -> LocalAlgebra.on(context.hardware()).sideBySide(operation.scope(), lower, stored));
+    }
 
-private Blocks moved(RankContext context, Operation operation, Layout target, boolean transpose, boolean withoutDiagonal) {
-if (!transpose && layout.placesLike(target)) { return blocks; }
-if (context.size() == 1) {
-return operation.obtain(() -> context.timed("transpose", () -> LocalAlgebra.on(context.hardware()).transposed(operation.scope(), blocks, withoutDiagonal ? Mask.lower(target) : null)));
-}
-return context.timed("redistribute", () -> new Redistribution(context, operation, new Operand(layout, blocks, transpose, false), target, withoutDiagonal).run());
-}
+    private Blocks moved(
+            RankContext context, Operation operation, Layout target, boolean transpose, boolean withoutDiagonal) {
+        if (!transpose && layout.placesLike(target)) {
+            return blocks;
+        }
+        if (context.size() == 1) {
+            return operation.obtain(() -> context.timed(
+                    "transpose",
+                    () -> LocalAlgebra.on(context.hardware())
+                            .transposed(operation.scope(), blocks, withoutDiagonal ? Mask.lower(target) : null)));
+        }
+        return context.timed(
+                "redistribute",
+                () -> new Redistribution(
+                                context,
+                                operation,
+                                new Operand(layout, blocks, transpose, false),
+                                target,
+                                withoutDiagonal)
+                        .run());
+    }
 
-private Blocks withSigns(RankContext context, Operation operation, Blocks view, int real, int imaginary) {
-if (real == 1 && (imaginary == 1 || !layout.type().isComplex())) { return view; }
-return operation.obtain(() -> {
-LocalAlgebra algebra = LocalAlgebra.on(context.hardware());
-Blocks result = view.equals(blocks) ? algebra.allocate(operation.scope(), BlockPattern.union(0, view)) : view;
-int[] unused = new int[Math.max(view.shape().rows(), view.shape().cols())];
-algebra.kernels().map(result, Elementwise.of(Elementwise.Kind.SIGNS, new Complex(real, imaginary), Complex.of(0)), view, view, unused, unused);
-return result;
-});
-}
+    private Blocks withSigns(RankContext context, Operation operation, Blocks view, int real, int imaginary) {
+        if (real == 1 && (imaginary == 1 || !layout.type().isComplex())) {
+            return view;
+        }
+        return operation.obtain(() -> {
+            LocalAlgebra algebra = LocalAlgebra.on(context.hardware());
+            Blocks result =
+                    view.equals(blocks) ? algebra.allocate(operation.scope(), BlockPattern.union(0, view)) : view;
+            int[] unused = new int[Math.max(view.shape().rows(), view.shape().cols())];
+            algebra.kernels()
+                    .map(
+                            result,
+                            Elementwise.of(Elementwise.Kind.SIGNS, new Complex(real, imaginary), Complex.of(0)),
+                            view,
+                            view,
+                            unused,
+                            unused);
+            return result;
+        });
+    }
 
     /// Its values in the layout `target`, as new blocks. Collective.
-public Blocks copyTo(RankContext context, Operation operation, Layout target) {
-Blocks view = viewIn(context, operation, target);
-boolean borrows = view.equals(blocks) || target.symmetry() != layout.symmetry();
-return borrows ? operation.obtain(() -> LocalAlgebra.on(context.hardware()).copy(operation.scope(), view)) : view;
-}
+    public Blocks copyTo(RankContext context, Operation operation, Layout target) {
+        Blocks view = viewIn(context, operation, target);
+        boolean borrows = view.equals(blocks) || target.symmetry() != layout.symmetry();
+        return borrows
+                ? operation.obtain(() -> LocalAlgebra.on(context.hardware()).copy(operation.scope(), view))
+                : view;
+    }
 }

@@ -58,8 +58,10 @@ public final class PendingBlocks implements AutoCloseable {
         long block = adds.open(blockRow, blockCol);
         long at = (long) (col - cols.offset(blockCol)) * rows.size(blockRow) + row - rows.offset(blockRow);
         at *= layout.type().parts();
-Host.setDouble(block, at, Host.getDouble(block, at) + real);
-if (layout.type().isComplex()) { Host.setDouble(block, at + 1, Host.getDouble(block, at + 1) + imaginary); }
+        Host.setDouble(block, at, Host.getDouble(block, at) + real);
+        if (layout.type().isComplex()) {
+            Host.setDouble(block, at + 1, Host.getDouble(block, at + 1) + imaginary);
+        }
     }
 
     /// Sends the blocks to their owners, and moves this rank's to the device, into the operation's scope.
@@ -79,10 +81,18 @@ if (layout.type().isComplex()) { Host.setDouble(block, at + 1, Host.getDouble(bl
     }
 
     private void route(Operation operation, BlockTable table, BlockRouting.Sink sink) {
-BlockRouting.route(operation, layout, table, IntStream.range(0, table.count()).filter(number -> !isMine(table, number)).iterator(), (row, col) -> IntStream.of(layout.owner(row, col)), sink);
-}
+        BlockRouting.route(
+                operation,
+                layout,
+                table,
+                IntStream.range(0, table.count())
+                        .filter(number -> !isMine(table, number))
+                        .iterator(),
+                (row, col) -> IntStream.of(layout.owner(row, col)),
+                sink);
+    }
 
-private boolean isMine(BlockTable table, int number) {
+    private boolean isMine(BlockTable table, int number) {
         return layout.owner(table.blockRow(number), table.blockCol(number)) == layout.rank();
     }
 

@@ -49,7 +49,9 @@ final class Redistribution {
         addresses = source.blocks().addresses();
         int[] blocks = IntStream.range(0, stored.count()).toArray();
         int[] owners = IntStream.of(blocks)
-                .map(block -> withoutDiagonal && oldRow(block) == oldCol(block) ? context.size() : target.owner(newRow(block), newCol(block)))
+                .map(block -> withoutDiagonal && oldRow(block) == oldCol(block)
+                        ? context.size()
+                        : target.owner(newRow(block), newCol(block)))
                 .toArray();
         byOwner = Places.sortedBy(owners, context.size() + 1, blocks);
         ownerStarts = Places.starts(owners, context.size() + 1);

@@ -55,11 +55,13 @@ public final class Axis {
     }
 
     /// How many local blocks come before a block, which may lie past the end.
-public int localsBefore(int global) {
-int found = Arrays.binarySearch(globals, global);
-return found < 0 ? ~found : found;
-}
+    public int localsBefore(int global) {
+        int found = Arrays.binarySearch(globals, global);
+        return found < 0 ? ~found : found;
+    }
 
     /// The first element of each local block, in the whole dimension.
-public int[] offsets() { return IntStream.of(globals).map(blocking::offset).toArray(); }
+    public int[] offsets() {
+        return IntStream.of(globals).map(blocking::offset).toArray();
+    }
 }

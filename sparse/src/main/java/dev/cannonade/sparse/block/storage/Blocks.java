@@ -53,7 +53,12 @@ public final class Blocks implements AutoCloseable {
             sorted[block] = addresses[order[block]];
             bytes += shape.bytes(places.rows()[order[block]], cols[block]);
         }
-        Blocks blocks = new Blocks(device, shape, 0, Places.starts(places.rows(), shape.rows()), bytes / shape.type().bytes());
+        Blocks blocks = new Blocks(
+                device,
+                shape,
+                0,
+                Places.starts(places.rows(), shape.rows()),
+                bytes / shape.type().bytes());
         device.compute().upload(MemorySegment.ofArray(cols), blocks.colArray());
         device.compute().upload(MemorySegment.ofArray(sorted), blocks.addressArray());
         return blocks;
@@ -141,10 +146,14 @@ public final class Blocks implements AutoCloseable {
     }
 
     /// The number of elements.
-public long elements() { return elements; }
+    public long elements() {
+        return elements;
+    }
 
     /// The size of all elements.
-public long bytes() { return elements * shape.type().bytes(); }
+    public long bytes() {
+        return elements * shape.type().bytes();
+    }
 
     /// What closes with these blocks.
     public Scope pages() {

@@ -12,34 +12,61 @@ import java.util.stream.IntStream;
 /// The blockings, distribution, type and symmetry of a matrix, as the rank `rank` sees them.
 public record Layout(ProcessGrid grid, int rank, Axis rows, Axis cols, ElementType type, Symmetry symmetry) {
     /// A real matrix has only the real kinds of symmetry.
-public Layout {
-if (!type.isComplex() && symmetry != Symmetry.GENERAL) { symmetry = symmetry.realSign() > 0 ? Symmetry.SYMMETRIC : Symmetry.ANTISYMMETRIC; }
-}
+    public Layout {
+        if (!type.isComplex() && symmetry != Symmetry.GENERAL) {
+            symmetry = symmetry.realSign() > 0 ? Symmetry.SYMMETRIC : Symmetry.ANTISYMMETRIC;
+        }
+    }
 
     /// The layout of a general matrix of doubles, for these maps from blocks to process rows and columns.
-public static Layout of(ProcessGrid grid, int rank, Blocking rows, int[] processRows, Blocking cols, int[] processCols) {
-return new Layout(grid, rank, new Axis(rows, processRows, grid.rowOf(rank)), new Axis(cols, processCols, grid.colOf(rank)), ElementType.DOUBLE, Symmetry.GENERAL);
-}
+    public static Layout of(
+            ProcessGrid grid, int rank, Blocking rows, int[] processRows, Blocking cols, int[] processCols) {
+        return new Layout(
+                grid,
+                rank,
+                new Axis(rows, processRows, grid.rowOf(rank)),
+                new Axis(cols, processCols, grid.colOf(rank)),
+                ElementType.DOUBLE,
+                Symmetry.GENERAL);
+    }
 
     /// The same, for other blocks that are dealt evenly.
-public Layout balanced(Blocking down, Blocking across) {
-return of(grid, rank, down, Slices.of(grid, down).processRows(), across, Slices.of(grid, across).processCols()).with(type).with(symmetry);
-}
+    public Layout balanced(Blocking down, Blocking across) {
+        return of(
+                        grid,
+                        rank,
+                        down,
+                        Slices.of(grid, down).processRows(),
+                        across,
+                        Slices.of(grid, across).processCols())
+                .with(type)
+                .with(symmetry);
+    }
 
     /// The same, for another type.
-public Layout with(ElementType other) { return new Layout(grid, rank, rows, cols, other, symmetry); }
+    public Layout with(ElementType other) {
+        return new Layout(grid, rank, rows, cols, other, symmetry);
+    }
 
     /// The same, for another symmetry.
-public Layout with(Symmetry other) { return new Layout(grid, rank, rows, cols, type, other); }
+    public Layout with(Symmetry other) {
+        return new Layout(grid, rank, rows, cols, type, other);
+    }
 
     /// A general matrix of the same rows, with other columns.
-public Layout withCols(Blocking blocking, int[] processCols) { return new Layout(grid, rank, rows, new Axis(blocking, processCols, grid.colOf(rank)), type, Symmetry.GENERAL); }
+    public Layout withCols(Blocking blocking, int[] processCols) {
+        return new Layout(grid, rank, rows, new Axis(blocking, processCols, grid.colOf(rank)), type, Symmetry.GENERAL);
+    }
 
     /// A general matrix of the same columns, with other rows.
-public Layout withRows(Blocking blocking, int[] processRows) { return new Layout(grid, rank, new Axis(blocking, processRows, grid.rowOf(rank)), cols, type, Symmetry.GENERAL); }
+    public Layout withRows(Blocking blocking, int[] processRows) {
+        return new Layout(grid, rank, new Axis(blocking, processRows, grid.rowOf(rank)), cols, type, Symmetry.GENERAL);
+    }
 
     /// Whether both triangles are stored.
-public boolean isGeneral() { return symmetry == Symmetry.GENERAL; }
+    public boolean isGeneral() {
+        return symmetry == Symmetry.GENERAL;
+    }
 
     /// Whether every block has the same owner in both. The blockings are taken to be equal.
     public boolean placesLike(Layout other) {
@@ -66,7 +93,9 @@ public boolean isGeneral() { return symmetry == Symmetry.GENERAL; }
                             blockRow,
                             blockCol,
                             rows.blocking().size(blockRow),
-                            cols.blocking().size(blockCol), length, type.isComplex() ? "; a complex element takes two" : ""));
+                            cols.blocking().size(blockCol),
+                            length,
+                            type.isComplex() ? "; a complex element takes two" : ""));
         }
     }
 
@@ -86,6 +115,8 @@ public boolean isGeneral() { return symmetry == Symmetry.GENERAL; }
     public String signature() {
         int hash = Objects.hash(
                 rows.blocking(), cols.blocking(), Arrays.hashCode(rows.owners()), Arrays.hashCode(cols.owners()));
-        return "%s %s, %s by %s on a %s grid, fingerprint %08x".formatted(Spelling.choice(symmetry), Spelling.choice(type), rows.blocking(), cols.blocking(), grid, hash);
+        return "%s %s, %s by %s on a %s grid, fingerprint %08x"
+                .formatted(
+                        Spelling.choice(symmetry), Spelling.choice(type), rows.blocking(), cols.blocking(), grid, hash);
     }
 }

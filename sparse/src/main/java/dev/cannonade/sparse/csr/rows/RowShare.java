@@ -119,15 +119,30 @@ public record RowShare(Split rowSplit, Split colSplit, int rank, Rows rows) {
     }
 
     /// Writes a checkpoint or a text file, as its name says. Collective.
-public void write(Operation operation, Path file, ElementType type, long[] nodeIds) {
-if (!Checkpoint.isNamed(file)) {
-DistributedFile.write(operation, file, new EntryReader.Header(rowSplit.length(), colSplit.length(), false), rows.values().length, entries(false));
-return;
-}
-int[] starts = rows.starts();
-Iterator<int[]> runs = IntStream.range(0, rows.count()).boxed()
-.flatMap(row -> Span.cover(rows.length(row), EntryReader.BATCH_ENTRIES).stream().map(run -> new int[] {row, starts[row] + run.start(), starts[row] + run.end()})).iterator();
-DistributedCheckpoint.write(operation, file, Checkpoint.Contents.of(Checkpoint.Kind.CSR, type, rowSplit.length(), colSplit.length(), nodeIds), runs,
-run -> CheckpointRecord.row(firstRow() + run[0], Arrays.copyOfRange(rows.columns(), run[1], run[2]), Arrays.copyOfRange(rows.values(), run[1], run[2])));
-}
+    public void write(Operation operation, Path file, ElementType type, long[] nodeIds) {
+        if (!Checkpoint.isNamed(file)) {
+            DistributedFile.write(
+                    operation,
+                    file,
+                    new EntryReader.Header(rowSplit.length(), colSplit.length(), false),
+                    rows.values().length,
+                    entries(false));
+            return;
+        }
+        int[] starts = rows.starts();
+        Iterator<int[]> runs = IntStream.range(0, rows.count())
+                .boxed()
+                .flatMap(row -> Span.cover(rows.length(row), EntryReader.BATCH_ENTRIES).stream()
+                        .map(run -> new int[] {row, starts[row] + run.start(), starts[row] + run.end()}))
+                .iterator();
+        DistributedCheckpoint.write(
+                operation,
+                file,
+                Checkpoint.Contents.of(Checkpoint.Kind.CSR, type, rowSplit.length(), colSplit.length(), nodeIds),
+                runs,
+                run -> CheckpointRecord.row(
+                        firstRow() + run[0],
+                        Arrays.copyOfRange(rows.columns(), run[1], run[2]),
+                        Arrays.copyOfRange(rows.values(), run[1], run[2])));
+    }
 }

@@ -24,7 +24,7 @@ public final class CpuBlockKernels implements BlockKernels {
     private final CpuDevice device;
     private final Workers workers;
     private final Tiling doubles = new Tiling(Simd.lanes(), Simd.registers(), false);
-private final Tiling floats = new Tiling(Simd.lanes() == 1 ? 1 : 2 * Simd.lanes(), Simd.registers(), true);
+    private final Tiling floats = new Tiling(Simd.lanes() == 1 ? 1 : 2 * Simd.lanes(), Simd.registers(), true);
 
     /// Makes the kernels of `device`.
     public CpuBlockKernels(CpuDevice device) {
@@ -44,138 +44,198 @@ private final Tiling floats = new Tiling(Simd.lanes() == 1 ? 1 : 2 * Simd.lanes(
 
     @Override
     public Multiplier prepare(Product product, int[] sliceStarts, long flops) {
-        return new CpuMultiplier(device, product.a().shape().type().isSingle() ? floats : doubles, product, sliceStarts);
+        return new CpuMultiplier(
+                device, product.a().shape().type().isSingle() ? floats : doubles, product, sliceStarts);
     }
 
-    @Override public void combine(Blocks c, double alpha, Blocks x, double beta, Blocks y) {
-boolean single = c.shape().type().isSingle();
-int planes = c.shape().type().parts();
-forEachRow(c, row -> {
-RowCursor inX = new RowCursor(x, row);
-RowCursor inY = new RowCursor(y, row);
-for (RowCursor block = new RowCursor(c, row); block.next(); ) {
-long xAddress = alpha == 0 ? 0 : inX.seek(block.col());
-long yAddress = beta == 0 ? 0 : inY.seek(block.col());
-int length = planes * block.length();
-if (xAddress != 0 && yAddress != 0) {
-Elements.combine(single, block.address(), alpha, xAddress, beta, yAddress, length);
-} else if (xAddress != 0 || yAddress != 0) {
-Elements.scale(single, block.address(), xAddress != 0 ? alpha : beta, xAddress | yAddress, length);
-} else {
-Host.zero(block.address(), Elements.bytes(single, length));
-}
-}
-});
-}
+    @Override
+    public void combine(Blocks c, double alpha, Blocks x, double beta, Blocks y) {
+        boolean single = c.shape().type().isSingle();
+        int planes = c.shape().type().parts();
+        forEachRow(c, row -> {
+            RowCursor inX = new RowCursor(x, row);
+            RowCursor inY = new RowCursor(y, row);
+            for (RowCursor block = new RowCursor(c, row); block.next(); ) {
+                long xAddress = alpha == 0 ? 0 : inX.seek(block.col());
+                long yAddress = beta == 0 ? 0 : inY.seek(block.col());
+                int length = planes * block.length();
+                if (xAddress != 0 && yAddress != 0) {
+                    Elements.combine(single, block.address(), alpha, xAddress, beta, yAddress, length);
+                } else if (xAddress != 0 || yAddress != 0) {
+                    Elements.scale(single, block.address(), xAddress != 0 ? alpha : beta, xAddress | yAddress, length);
+                } else {
+                    Host.zero(block.address(), Elements.bytes(single, length));
+                }
+            }
+        });
+    }
 
-@Override public void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets) {
-Shape shape = c.shape();
-forEachRow(c, row -> {
-Formulas formulas = new Formulas(shape.type());
-RowCursor inX = new RowCursor(x, row);
-RowCursor inY = new RowCursor(y, row);
-for (RowCursor block = new RowCursor(c, row); block.next(); ) {
-int col = block.col();
-formulas.map(formula, block.address(), inX.seek(col), inY.seek(col), rowOffsets[row], colOffsets[col], shape.rowSizes()[row], shape.colSizes()[col]);
-}
-});
-}
+    @Override
+    public void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets) {
+        Shape shape = c.shape();
+        forEachRow(c, row -> {
+            Formulas formulas = new Formulas(shape.type());
+            RowCursor inX = new RowCursor(x, row);
+            RowCursor inY = new RowCursor(y, row);
+            for (RowCursor block = new RowCursor(c, row); block.next(); ) {
+                int col = block.col();
+                formulas.map(
+                        formula,
+                        block.address(),
+                        inX.seek(col),
+                        inY.seek(col),
+                        rowOffsets[row],
+                        colOffsets[col],
+                        shape.rowSizes()[row],
+                        shape.colSizes()[col]);
+            }
+        });
+    }
 
-@Override public void norms(Blocks x, long norms) {
-ElementType type = x.shape().type();
-forEachRow(x, row -> {
-for (RowCursor block = new RowCursor(x, row); block.next(); ) {
-Host.setDouble(norms, block.number(), Math.sqrt(Elements.dot(type.isSingle(), block.address(), block.address(), type.parts() * block.length())));
-}
-});
-}
+    @Override
+    public void norms(Blocks x, long norms) {
+        ElementType type = x.shape().type();
+        forEachRow(x, row -> {
+            for (RowCursor block = new RowCursor(x, row); block.next(); ) {
+                Host.setDouble(
+                        norms,
+                        block.number(),
+                        Math.sqrt(Elements.dot(
+                                type.isSingle(), block.address(), block.address(), type.parts() * block.length())));
+            }
+        });
+    }
 
-@Override public double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight) {
-boolean single = x.shape().type().isSingle();
-double[] dots = new double[x.shape().rows()];
-forEachRow(x, row -> {
-RowCursor inY = new RowCursor(y, row);
-double sum = 0;
-for (RowCursor block = new RowCursor(x, row); block.next(); ) {
-long other = inY.seek(block.col());
-long plane = Elements.bytes(single, block.length());
-sum += other == 0 ? 0 : (block.col() == diagonalColumns[row] ? 1 : weight) * Elements.dot(single, block.address() + xPlane * plane, other + yPlane * plane, block.length());
-}
-dots[row] = sum;
-});
-return dots;
-}
+    @Override
+    public double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight) {
+        boolean single = x.shape().type().isSingle();
+        double[] dots = new double[x.shape().rows()];
+        forEachRow(x, row -> {
+            RowCursor inY = new RowCursor(y, row);
+            double sum = 0;
+            for (RowCursor block = new RowCursor(x, row); block.next(); ) {
+                long other = inY.seek(block.col());
+                long plane = Elements.bytes(single, block.length());
+                sum += other == 0
+                        ? 0
+                        : (block.col() == diagonalColumns[row] ? 1 : weight)
+                                * Elements.dot(
+                                        single,
+                                        block.address() + xPlane * plane,
+                                        other + yPlane * plane,
+                                        block.length());
+            }
+            dots[row] = sum;
+        });
+        return dots;
+    }
 
-@Override public double[] rowMaxima(Blocks x) {
-double[] maxima = new double[x.shape().rows()];
-forEachRow(x, row -> {
-double largest = 0;
-for (RowCursor block = new RowCursor(x, row); block.next(); ) {
-for (int i = 0, length = block.length(); i < length; i++) { largest = Math.max(largest, Elements.size(x.shape().type(), block.address(), length, i)); }
-}
-maxima[row] = largest;
-});
-return maxima;
-}
+    @Override
+    public double[] rowMaxima(Blocks x) {
+        double[] maxima = new double[x.shape().rows()];
+        forEachRow(x, row -> {
+            double largest = 0;
+            for (RowCursor block = new RowCursor(x, row); block.next(); ) {
+                for (int i = 0, length = block.length(); i < length; i++) {
+                    largest = Math.max(largest, Elements.size(x.shape().type(), block.address(), length, i));
+                }
+            }
+            maxima[row] = largest;
+        });
+        return maxima;
+    }
 
-@Override public double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector) {
-Shape shape = x.shape();
-int[] local = shape.rowOffsets();
-double[] sums = new double[Math.multiplyExact(2, local[shape.rows()])];
-forEachRow(x, row -> {
-Formulas formulas = new Formulas(shape.type());
-for (RowCursor block = new RowCursor(x, row); block.next(); ) {
-formulas.addRows(kind, block.address(), rowOffsets[row], colOffsets[block.col()], shape.rowSizes()[row], shape.colSizes()[block.col()], vector, sums, local[row]);
-}
-});
-return sums;
-}
+    @Override
+    public double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector) {
+        Shape shape = x.shape();
+        int[] local = shape.rowOffsets();
+        double[] sums = new double[Math.multiplyExact(2, local[shape.rows()])];
+        forEachRow(x, row -> {
+            Formulas formulas = new Formulas(shape.type());
+            for (RowCursor block = new RowCursor(x, row); block.next(); ) {
+                formulas.addRows(
+                        kind,
+                        block.address(),
+                        rowOffsets[row],
+                        colOffsets[block.col()],
+                        shape.rowSizes()[row],
+                        shape.colSizes()[block.col()],
+                        vector,
+                        sums,
+                        local[row]);
+            }
+        });
+        return sums;
+    }
 
-@Override public int[] countColumns(Blocks x) {
-int[] counts = new int[x.shape().cols()];
-long cols = x.colArray();
-for (int block = 0; block < x.count(); block++) { counts[Host.getInt(cols, block)]++; }
-return counts;
-}
+    @Override
+    public int[] countColumns(Blocks x) {
+        int[] counts = new int[x.shape().cols()];
+        long cols = x.colArray();
+        for (int block = 0; block < x.count(); block++) {
+            counts[Host.getInt(cols, block)]++;
+        }
+        return counts;
+    }
 
-@Override public void listColumns(Blocks x, Blocks turned) {
-int[] next = IntStream.range(0, turned.endRow()).map(turned::start).toArray();
-long cols = turned.colArray();
-for (int row = 0; row < x.endRow(); row++) {
-for (RowCursor block = new RowCursor(x, row); block.next(); ) { Host.setInt(cols, next[block.col()]++, row); }
-}
-}
+    @Override
+    public void listColumns(Blocks x, Blocks turned) {
+        int[] next = IntStream.range(0, turned.endRow()).map(turned::start).toArray();
+        long cols = turned.colArray();
+        for (int row = 0; row < x.endRow(); row++) {
+            for (RowCursor block = new RowCursor(x, row); block.next(); ) {
+                Host.setInt(cols, next[block.col()]++, row);
+            }
+        }
+    }
 
-@Override public void transpose(Blocks c, Blocks x) {
-Shape shape = x.shape();
-forEachRow(c, row -> {
-for (RowCursor block = new RowCursor(c, row); block.next(); ) {
-Elements.move(Moves.Kind.TRANSPOSE, shape.type(), RowCursor.find(x, block.col(), row), block.address(), shape.rowSizes()[block.col()], shape.colSizes()[row]);
-}
-});
-}
+    @Override
+    public void transpose(Blocks c, Blocks x) {
+        Shape shape = x.shape();
+        forEachRow(c, row -> {
+            for (RowCursor block = new RowCursor(c, row); block.next(); ) {
+                Elements.move(
+                        Moves.Kind.TRANSPOSE,
+                        shape.type(),
+                        RowCursor.find(x, block.col(), row),
+                        block.address(),
+                        shape.rowSizes()[block.col()],
+                        shape.colSizes()[row]);
+            }
+        });
+    }
 
-@Override public void joinRows(Blocks both, Blocks left, Blocks right) {
-forEachRow(both, row -> {
-long at = both.start(row);
-for (Blocks part : List.of(left, right)) {
-long count = (long) part.end(row) - part.start(row);
-Host.copy(part.colArray() + 4L * part.start(row), both.colArray() + 4 * at, 4 * count);
-Host.copy(part.addressArray() + 8L * part.start(row), both.addressArray() + 8 * at, 8 * count);
-at += count;
-}
-});
-}
+    @Override
+    public void joinRows(Blocks both, Blocks left, Blocks right) {
+        forEachRow(both, row -> {
+            long at = both.start(row);
+            for (Blocks part : List.of(left, right)) {
+                long count = (long) part.end(row) - part.start(row);
+                Host.copy(part.colArray() + 4L * part.start(row), both.colArray() + 4 * at, 4 * count);
+                Host.copy(part.addressArray() + 8L * part.start(row), both.addressArray() + 8 * at, 8 * count);
+                at += count;
+            }
+        });
+    }
 
-@Override public void move(Moves.Kind kind, ElementType type, long moves, int count) {
-workers.forEach(count, (_, first, end) -> {
-for (long move = moves + (long) first * Moves.BYTES; move < moves + (long) end * Moves.BYTES; move += Moves.BYTES) {
-Elements.move(kind, type, Host.getLong(move, 0), Host.getLong(move, 1), (int) (Host.getLong(move, 2) >> 32), (int) Host.getLong(move, 2));
-}
-});
-}
+    @Override
+    public void move(Moves.Kind kind, ElementType type, long moves, int count) {
+        workers.forEach(count, (_, first, end) -> {
+            for (long move = moves + (long) first * Moves.BYTES;
+                    move < moves + (long) end * Moves.BYTES;
+                    move += Moves.BYTES) {
+                Elements.move(
+                        kind,
+                        type,
+                        Host.getLong(move, 0),
+                        Host.getLong(move, 1),
+                        (int) (Host.getLong(move, 2) >> 32),
+                        (int) Host.getLong(move, 2));
+            }
+        });
+    }
 
-private void forEachRow(Blocks blocks, IntConsumer body) {
+    private void forEachRow(Blocks blocks, IntConsumer body) {
         workers.forEach(blocks.endRow() - blocks.firstRow(), (_, first, end) -> {
             for (int row = first; row < end; row++) {
                 body.accept(blocks.firstRow() + row);

@@ -36,7 +36,7 @@ final class CpuMultiplier implements Multiplier {
     private final Blocks b;
     private final List<List<Strips>> slices = new ArrayList<>();
     private final ElementType type;
-private final Scope workspace;
+    private final Scope workspace;
     private final long packedOffsets;
     private final long packed;
 
@@ -56,10 +56,11 @@ private final Scope workspace;
         workers = device.workers();
         a = product.a();
         b = product.b();
-type = b.shape().type();
+        type = b.shape().type();
         stripStart = new int[b.shape().rows()];
         stripEnd = new int[b.shape().rows()];
-        long stripBytes = Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
+        long stripBytes =
+                Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
         try (Scope scope = new Scope()) {
             LongUnaryOperator reserve =
                     bytes -> scope.own(device.memory().allocate(bytes)).address();
@@ -149,17 +150,17 @@ type = b.shape().type();
     }
 
     private void packBlock(long to, long from, int rows, int cols) {
-boolean single = type.isSingle();
-double alpha = product.alpha();
-Elements.transpose(single, to, type.parts() * cols, alpha, from, rows, cols);
-if (type.isComplex()) {
-long plane = Elements.bytes(single, (long) rows * cols);
-long right = Elements.bytes(single, cols);
-Elements.transpose(single, to + right, 2 * cols, alpha, from + plane, rows, cols);
-Elements.transpose(single, to + 2 * plane, 2 * cols, -alpha, from + plane, rows, cols);
-Elements.transpose(single, to + 2 * plane + right, 2 * cols, alpha, from, rows, cols);
-}
-}
+        boolean single = type.isSingle();
+        double alpha = product.alpha();
+        Elements.transpose(single, to, type.parts() * cols, alpha, from, rows, cols);
+        if (type.isComplex()) {
+            long plane = Elements.bytes(single, (long) rows * cols);
+            long right = Elements.bytes(single, cols);
+            Elements.transpose(single, to + right, 2 * cols, alpha, from + plane, rows, cols);
+            Elements.transpose(single, to + 2 * plane, 2 * cols, -alpha, from + plane, rows, cols);
+            Elements.transpose(single, to + 2 * plane + right, 2 * cols, alpha, from, rows, cols);
+        }
+    }
 
     /// Empties the lists of the blocks of C before the column `endCol`, and returns the number of the next block.
     private static int clearHeads(long heads, Blocks c, int block, int end, int endCol) {

@@ -83,7 +83,7 @@ final class CpuSymbolic {
     /// Finds the columns of a row. Returns the sum of `k n` over its block products.
     private long mark(int row, Columns found) {
         found.restrict(row);
-for (Blocks seed : pattern.seeds()) {
+        for (Blocks seed : pattern.seeds()) {
             found.addAll(
                     seed.colArray(),
                     seed.start(row),
@@ -117,29 +117,35 @@ for (Blocks seed : pattern.seeds()) {
         private int count;
 
         /// What the mask lets into the row in hand: a range, and in it the columns that `allowedIn` gives this row.
-private int firstCol;
+        private int firstCol;
 
-private int endCol = Integer.MAX_VALUE;
-private int row;
-private int @Nullable [] allowedIn;
+        private int endCol = Integer.MAX_VALUE;
+        private int row;
+        private int @Nullable [] allowedIn;
 
-Columns(int all) {
+        Columns(int all) {
             absent = new byte[all];
             Arrays.fill(absent, (byte) 1);
             cols = new int[all + 1];
         }
 
         void restrict(int next) {
-Mask mask = pattern.mask();
-if (mask == null) { return; }
-row = next;
-firstCol = mask.firstCols()[row];
-endCol = mask.endCols()[row];
-if (mask.within() != null) {
-allowedIn = allowedIn == null ? IntStream.range(0, absent.length).map(_ -> -1).toArray() : allowedIn;
-for (RowCursor block = new RowCursor(mask.within(), row); block.next(); ) { allowedIn[block.col()] = row; }
-}
-}
+            Mask mask = pattern.mask();
+            if (mask == null) {
+                return;
+            }
+            row = next;
+            firstCol = mask.firstCols()[row];
+            endCol = mask.endCols()[row];
+            if (mask.within() != null) {
+                allowedIn = allowedIn == null
+                        ? IntStream.range(0, absent.length).map(_ -> -1).toArray()
+                        : allowedIn;
+                for (RowCursor block = new RowCursor(mask.within(), row); block.next(); ) {
+                    allowedIn[block.col()] = row;
+                }
+            }
+        }
 
         /// Adds the columns of the blocks `first` to `end - 1`, and returns the sum of their widths. With `norms`,
         /// it skips a block whose norm times `factor` is under `threshold`.
@@ -151,7 +157,9 @@ for (RowCursor block = new RowCursor(mask.within(), row); block.next(); ) { allo
                     continue;
                 }
                 int col = Host.getInt(colArray, block);
-if (col < firstCol || col >= endCol || (allowedIn != null && allowedIn[col] != row)) { continue; }
+                if (col < firstCol || col >= endCol || (allowedIn != null && allowedIn[col] != row)) {
+                    continue;
+                }
                 // No branch on membership: it cannot be predicted.
                 cols[size] = col;
                 size += absent[col];

@@ -22,18 +22,24 @@ final class RowCursor {
     }
 
     /// The first block of a row that lies in `col` or right of it, or the row's end.
-static int firstFrom(Blocks blocks, int row, int col) {
-long cols = blocks.colArray();
-int low = blocks.start(row);
-for (int high = blocks.end(row); low < high; ) {
-int middle = (low + high) >>> 1;
-if (Host.getInt(cols, middle) < col) { low = middle + 1; } else { high = middle; }
-}
-return low;
-}
+    static int firstFrom(Blocks blocks, int row, int col) {
+        long cols = blocks.colArray();
+        int low = blocks.start(row);
+        for (int high = blocks.end(row); low < high; ) {
+            int middle = (low + high) >>> 1;
+            if (Host.getInt(cols, middle) < col) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
 
     /// The address of a block that is there.
-static long find(Blocks blocks, int row, int col) { return Host.getLong(blocks.addressArray(), firstFrom(blocks, row, col)); }
+    static long find(Blocks blocks, int row, int col) {
+        return Host.getLong(blocks.addressArray(), firstFrom(blocks, row, col));
+    }
 
     /// Moves to the next block, if there is one.
     boolean next() {

@@ -55,20 +55,26 @@ final class TileCompiler {
     private final int[][] sums;
 
     /// A tile of `vectors` vectors of `length` numbers down, and `width` columns across.
-record Form(int length, int vectors, int width, boolean single) {}
+    record Form(int length, int vectors, int width, boolean single) {}
 
-private TileCompiler(CodeBuilder code, Form form) {
-this.code = code;
-vectors = form.vectors();
-lanes = new LaneCode(code, form.length(), form.single());
-sums = Stream.generate(this::newColumn).limit(form.width()).toArray(int[][]::new);
-}
+    private TileCompiler(CodeBuilder code, Form form) {
+        this.code = code;
+        vectors = form.vectors();
+        lanes = new LaneCode(code, form.length(), form.single());
+        sums = Stream.generate(this::newColumn).limit(form.width()).toArray(int[][]::new);
+    }
 
-static TileKernel kernel(Form form) {
-return KERNELS.computeIfAbsent(form, _ -> Kernels.define(MethodHandles.lookup(), TileKernel.class, "Tile" + form.length() + "x" + form.vectors() + "x" + form.width(), code -> new TileCompiler(code, form).write()));
-}
+    static TileKernel kernel(Form form) {
+        return KERNELS.computeIfAbsent(
+                form,
+                _ -> Kernels.define(
+                        MethodHandles.lookup(),
+                        TileKernel.class,
+                        "Tile" + form.length() + "x" + form.vectors() + "x" + form.width(),
+                        code -> new TileCompiler(code, form).write()));
+    }
 
-private int[] newColumn() {
+    private int[] newColumn() {
         return IntStream.generate(lanes::newSlot).limit(vectors).toArray();
     }
 

@@ -14,7 +14,7 @@ final class TiledBlock {
     private static final long ZEROS = Arena.global().allocate(512, 64).address();
 
     private final long size;
-private final long aStep;
+    private final long aStep;
     private final long bStep;
     private final long chunkDepth;
     private final Tile[] tiles;
@@ -23,9 +23,9 @@ private final long aStep;
     record Tile(TileKernel kernel, int row, int col, int last) {}
 
     TiledBlock(int rows, int cols, List<Tile> tiles, boolean single) {
-size = Elements.bytes(single, 1);
-aStep = size * rows;
-bStep = size * cols;
+        size = Elements.bytes(single, 1);
+        aStep = size * rows;
+        bStep = size * cols;
         chunkDepth = CHUNK_BYTES / (aStep + bStep);
         this.tiles = tiles.toArray(Tile[]::new);
     }

@@ -24,12 +24,12 @@ final class Tiling {
 
     private final int lanes;
     private final int registers;
-private final boolean single;
+    private final boolean single;
     private final @Nullable TiledBlock[] table = new TiledBlock[TABLED * TABLED];
     private final Map<Long, TiledBlock> large = new ConcurrentHashMap<>();
 
     Tiling(int lanes, int registers, boolean single) {
-this.single = single;
+        this.single = single;
         this.lanes = lanes;
         this.registers = registers;
     }
@@ -56,7 +56,8 @@ this.single = single;
             int col = 0;
             for (int width : evenParts(cols, Math.ceilDiv(cols, widest(vectors)))) {
                 int last = Math.min((vectors - 1) * length, rows - row - length);
-                tiles.add(new TiledBlock.Tile(TileCompiler.kernel(new TileCompiler.Form(length, vectors, width, single)), row, col, last));
+                tiles.add(new TiledBlock.Tile(
+                        TileCompiler.kernel(new TileCompiler.Form(length, vectors, width, single)), row, col, last));
                 col += width;
             }
             row += vectors * length;

@@ -48,9 +48,11 @@ public final class CudaBlockKernels implements BlockKernels {
     }
 
     /// The macros of `blocks.cuh` for a type.
-static List<String> macros(ElementType type) { return List.of("REAL=" + (type.isSingle() ? "float" : "double"), "PLANES=" + type.parts()); }
+    static List<String> macros(ElementType type) {
+        return List.of("REAL=" + (type.isSingle() ? "float" : "double"), "PLANES=" + type.parts());
+    }
 
-@Override
+    @Override
     public RowCounts count(BlockPattern pattern) {
         int length = RowCounts.FIELDS * (pattern.endRow() - pattern.firstRow());
         try (Buffer counts = device.memory().allocate(8L * length)) {
@@ -77,23 +79,31 @@ static List<String> macros(ElementType type) { return List.of("REAL=" + (type.is
             return;
         }
         Mask mask = pattern.mask();
-try (Scope lists = new Scope()) {
-Fields fields = new Fields().add(product == null ? null : product.a())
-                .add(product == null ? null : product.b())
-                .add(seeds.isEmpty() ? null : seeds.getFirst())
-                .add(seeds.size() < 2 ? null : seeds.get(1))
-                .add(c).add(mask == null ? null : mask.within()).add(mask == null ? 0 : upload(lists, mask.firstCols()), mask == null ? 0 : upload(lists, mask.endCols()), pattern.shape().type().bytes()).addReal(product == null ? 0 : product.tolerance())
-                .addReal(pattern.floor())
-                .add(
-                        rows.rowSizeArray(),
-                        cols.colSizeArray(),
-                        pattern.shape().cols(),
-                        firstRow,
-                        endRow,
-                        perRow.address());
-        int blocks = Math.min(endRow - firstRow, SYMBOLIC_BLOCKS_PER_MULTIPROCESSOR * multiprocessors);
-        device.load(SYMBOLIC, macros(ElementType.DOUBLE)).launch(device.compute(), kernel, blocks, THREADS, fields.toArray());
-}
+        try (Scope lists = new Scope()) {
+            Fields fields = new Fields()
+                    .add(product == null ? null : product.a())
+                    .add(product == null ? null : product.b())
+                    .add(seeds.isEmpty() ? null : seeds.getFirst())
+                    .add(seeds.size() < 2 ? null : seeds.get(1))
+                    .add(c)
+                    .add(mask == null ? null : mask.within())
+                    .add(
+                            mask == null ? 0 : upload(lists, mask.firstCols()),
+                            mask == null ? 0 : upload(lists, mask.endCols()),
+                            pattern.shape().type().bytes())
+                    .addReal(product == null ? 0 : product.tolerance())
+                    .addReal(pattern.floor())
+                    .add(
+                            rows.rowSizeArray(),
+                            cols.colSizeArray(),
+                            pattern.shape().cols(),
+                            firstRow,
+                            endRow,
+                            perRow.address());
+            int blocks = Math.min(endRow - firstRow, SYMBOLIC_BLOCKS_PER_MULTIPROCESSOR * multiprocessors);
+            device.load(SYMBOLIC, macros(ElementType.DOUBLE))
+                    .launch(device.compute(), kernel, blocks, THREADS, fields.toArray());
+        }
     }
 
     @Override
@@ -101,69 +111,143 @@ Fields fields = new Fields().add(product == null ? null : product.a())
         return new CudaMultiplier(device, product, sliceStarts, flops);
     }
 
-    @Override public void combine(Blocks c, double alpha, Blocks x, double beta, Blocks y) { byBlock("combine", c, new Fields().add(c).add(x).add(y).addReal(alpha).addReal(beta)); }
+    @Override
+    public void combine(Blocks c, double alpha, Blocks x, double beta, Blocks y) {
+        byBlock("combine", c, new Fields().add(c).add(x).add(y).addReal(alpha).addReal(beta));
+    }
 
-@Override public void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets) {
-try (Scope lists = new Scope()) {
-Window window = formula.window();
-byBlock("map", c, new Fields().add(c).add(x).add(y).add(formula.kind()).add(formula.alpha()).add(formula.beta())
-.add(window.firstRow(), window.endRow(), window.firstCol(), window.endCol())
-.add(upload(lists, rowOffsets), upload(lists, colOffsets), upload(lists, formula.rowValues()), upload(lists, formula.colValues())));
-}
-}
+    @Override
+    public void map(Blocks c, Elementwise formula, Blocks x, Blocks y, int[] rowOffsets, int[] colOffsets) {
+        try (Scope lists = new Scope()) {
+            Window window = formula.window();
+            byBlock(
+                    "map",
+                    c,
+                    new Fields()
+                            .add(c)
+                            .add(x)
+                            .add(y)
+                            .add(formula.kind())
+                            .add(formula.alpha())
+                            .add(formula.beta())
+                            .add(window.firstRow(), window.endRow(), window.firstCol(), window.endCol())
+                            .add(
+                                    upload(lists, rowOffsets),
+                                    upload(lists, colOffsets),
+                                    upload(lists, formula.rowValues()),
+                                    upload(lists, formula.colValues())));
+        }
+    }
 
-@Override public void norms(Blocks x, long norms) { byBlock("block_norms", x, new Fields().add(x).add(norms)); }
+    @Override
+    public void norms(Blocks x, long norms) {
+        byBlock("block_norms", x, new Fields().add(x).add(norms));
+    }
 
-@Override public double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight) {
-try (Scope lists = new Scope()) {
-return byRow("row_dots", x, x.shape().rows(), new Fields().add(x).add(y).add(xPlane, yPlane, upload(lists, diagonalColumns), weight));
-}
-}
+    @Override
+    public double[] rowDots(Blocks x, int xPlane, Blocks y, int yPlane, int[] diagonalColumns, int weight) {
+        try (Scope lists = new Scope()) {
+            return byRow(
+                    "row_dots",
+                    x,
+                    x.shape().rows(),
+                    new Fields().add(x).add(y).add(xPlane, yPlane, upload(lists, diagonalColumns), weight));
+        }
+    }
 
-@Override public double[] rowMaxima(Blocks x) { return byRow("row_maxima", x, x.shape().rows(), new Fields().add(x)); }
+    @Override
+    public double[] rowMaxima(Blocks x) {
+        return byRow("row_maxima", x, x.shape().rows(), new Fields().add(x));
+    }
 
-@Override public double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector) {
-int[] local = x.shape().rowOffsets();
-try (Scope lists = new Scope()) {
-return byRow("row_sums", x, Math.multiplyExact(2, local[x.shape().rows()]), new Fields().add(x).add(kind).add(upload(lists, local), upload(lists, rowOffsets), upload(lists, colOffsets), upload(lists, vector)));
-}
-}
+    @Override
+    public double[] rowSums(Blocks x, RowSum kind, int[] rowOffsets, int[] colOffsets, double[] vector) {
+        int[] local = x.shape().rowOffsets();
+        try (Scope lists = new Scope()) {
+            return byRow(
+                    "row_sums",
+                    x,
+                    Math.multiplyExact(2, local[x.shape().rows()]),
+                    new Fields()
+                            .add(x)
+                            .add(kind)
+                            .add(
+                                    upload(lists, local),
+                                    upload(lists, rowOffsets),
+                                    upload(lists, colOffsets),
+                                    upload(lists, vector)));
+        }
+    }
 
-@Override public int[] countColumns(Blocks x) {
-try (Buffer counts = countColumns(x, null)) { return device.downloadInts(counts.address(), x.shape().cols()); }
-}
+    @Override
+    public int[] countColumns(Blocks x) {
+        try (Buffer counts = countColumns(x, null)) {
+            return device.downloadInts(counts.address(), x.shape().cols());
+        }
+    }
 
-@Override public void listColumns(Blocks x, Blocks turned) { countColumns(x, turned).close(); }
+    @Override
+    public void listColumns(Blocks x, Blocks turned) {
+        countColumns(x, turned).close();
+    }
 
-private Buffer countColumns(Blocks x, @Nullable Blocks turned) {
-Buffer counts = device.memory().allocate((long) Integer.BYTES * x.shape().cols());
-device.compute().zero(counts.address(), counts.bytes());
-launch("list_columns", x.shape().type(), x.shape().rows(), new Fields().add(x).add(turned).add(counts.address()));
-return counts;
-}
+    private Buffer countColumns(Blocks x, @Nullable Blocks turned) {
+        Buffer counts =
+                device.memory().allocate((long) Integer.BYTES * x.shape().cols());
+        device.compute().zero(counts.address(), counts.bytes());
+        launch(
+                "list_columns",
+                x.shape().type(),
+                x.shape().rows(),
+                new Fields().add(x).add(turned).add(counts.address()));
+        return counts;
+    }
 
-@Override public void transpose(Blocks c, Blocks x) { byBlock("transpose", c, new Fields().add(c).add(x)); }
+    @Override
+    public void transpose(Blocks c, Blocks x) {
+        byBlock("transpose", c, new Fields().add(c).add(x));
+    }
 
-@Override public void joinRows(Blocks both, Blocks left, Blocks right) { launch("join_rows", both.shape().type(), both.shape().rows(), new Fields().add(both).add(left).add(right)); }
+    @Override
+    public void joinRows(Blocks both, Blocks left, Blocks right) {
+        launch(
+                "join_rows",
+                both.shape().type(),
+                both.shape().rows(),
+                new Fields().add(both).add(left).add(right));
+    }
 
-@Override public void move(Moves.Kind kind, ElementType type, long moves, int count) {
-launch(kind.name().toLowerCase(Locale.ROOT) + "_blocks", type, Math.ceilDiv(count, WARPS), new Fields().add(moves, count));
-}
+    @Override
+    public void move(Moves.Kind kind, ElementType type, long moves, int count) {
+        launch(
+                kind.name().toLowerCase(Locale.ROOT) + "_blocks",
+                type,
+                Math.ceilDiv(count, WARPS),
+                new Fields().add(moves, count));
+    }
 
-private long upload(Scope scope, int[] values) { return scope.own(device.upload(MemorySegment.ofArray(values))).address(); }
+    private long upload(Scope scope, int[] values) {
+        return scope.own(device.upload(MemorySegment.ofArray(values))).address();
+    }
 
-private long upload(Scope scope, double[] values) { return scope.own(device.upload(MemorySegment.ofArray(values))).address(); }
+    private long upload(Scope scope, double[] values) {
+        return scope.own(device.upload(MemorySegment.ofArray(values))).address();
+    }
 
     /// Launches a warp for each block.
-private void byBlock(String kernel, Blocks blocks, Fields fields) { launch(kernel, blocks.shape().type(), Math.ceilDiv(blocks.count(), WARPS), fields); }
+    private void byBlock(String kernel, Blocks blocks, Fields fields) {
+        launch(kernel, blocks.shape().type(), Math.ceilDiv(blocks.count(), WARPS), fields);
+    }
 
     /// Launches a thread block for each block row, and returns the doubles that they write to the last field.
-private double[] byRow(String kernel, Blocks blocks, int results, Fields fields) {
-try (Buffer out = device.memory().allocate((long) Double.BYTES * results)) {
-launch(kernel, blocks.shape().type(), blocks.shape().rows(), fields.add(out.address()));
-return device.downloadDoubles(out.address(), results);
-}
-}
+    private double[] byRow(String kernel, Blocks blocks, int results, Fields fields) {
+        try (Buffer out = device.memory().allocate((long) Double.BYTES * results)) {
+            launch(kernel, blocks.shape().type(), blocks.shape().rows(), fields.add(out.address()));
+            return device.downloadDoubles(out.address(), results);
+        }
+    }
 
-private void launch(String kernel, ElementType type, long blocks, Fields fields) { device.load(ELEMENTS, macros(type)).launch(device.compute(), kernel, blocks, THREADS, fields.toArray()); }
+    private void launch(String kernel, ElementType type, long blocks, Fields fields) {
+        device.load(ELEMENTS, macros(type)).launch(device.compute(), kernel, blocks, THREADS, fields.toArray());
+    }
 }

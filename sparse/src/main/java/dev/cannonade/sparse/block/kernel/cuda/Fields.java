@@ -19,10 +19,14 @@ final class Fields {
         return add(Double.doubleToRawLongBits(number));
     }
 
-    Fields add(Complex number) { return addReal(number.real()).addReal(number.imaginary()); }
+    Fields add(Complex number) {
+        return addReal(number.real()).addReal(number.imaginary());
+    }
 
     /// The place of a constant in its enum, which the kernel repeats.
-Fields add(Enum<?> constant) { return add(List.of(constant.getDeclaringClass().getEnumConstants()).indexOf(constant)); }
+    Fields add(Enum<?> constant) {
+        return add(List.of(constant.getDeclaringClass().getEnumConstants()).indexOf(constant));
+    }
 
     /// A `Matrix` of `blocks.cuh`. Null gives one whose `rowStart` is null.
     Fields add(@Nullable Blocks blocks) {

@@ -26,7 +26,8 @@ record MultiplyVariant(List<String> macros, int threads, int widestParts) {
     static MultiplyVariant choose(Product product, long flops) {
         int[] cols = product.b().shape().colSizes();
         int widestParts = parts(IntStream.of(cols).max().orElse(1));
-        List<String> macros = new ArrayList<>(CudaBlockKernels.macros(product.a().shape().type()));
+        List<String> macros =
+                new ArrayList<>(CudaBlockKernels.macros(product.a().shape().type()));
         if (Settings.get("tensor-cores").filter("false"::equalsIgnoreCase).isPresent()) {
             macros.add("NO_TENSOR_CORES");
         }
