@@ -13,7 +13,6 @@ import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.Dense;
 import dev.cannonade.dense.ElementFunction;
 import dev.cannonade.dense.LocalPart;
-import dev.cannonade.dense.MultiVector;
 import dev.cannonade.dense.algorithm.SmallProducts;
 import dev.cannonade.dense.algorithm.Summa;
 import dev.cannonade.dense.kernel.DenseKernels;
@@ -430,7 +429,7 @@ public abstract sealed class Distributed implements Dense permits GridMatrix, Ta
         return rows() + " x " + cols() + " dense matrix";
     }
 
-    /// The transpose of a [MultiVector], which is of neither public kind.
+    /// The transpose of tall vectors, which is of neither public kind.
     static final class Transposed extends Distributed {
         private final Distributed original;
 

@@ -32,7 +32,8 @@ public final class DensitySolver implements AutoCloseable {
         this.options = options;
         this.form = form;
         try (Work work = newWork()) {
-            z = work.keep(InverseFactor.of(work, form.enterSymmetric(work, overlap, OVERLAP), guess, OVERLAP));
+            InverseFactor factor = new InverseFactor(work, form.enterSymmetric(work, overlap, OVERLAP), OVERLAP);
+            z = work.keep(guess == null ? factor.any() : factor.refined(work.own(guess.copy())));
             count(work);
         }
     }
@@ -89,7 +90,7 @@ public final class DensitySolver implements AutoCloseable {
         try (Work work = newWork()) {
             BlockSparseMatrix g = orthogonalised(work, hamiltonian);
             g.addToDiagonal(-chemicalPotential);
-            BlockSparseMatrix x = NewtonSchulz.sign(work, g, true);
+            BlockSparseMatrix x = NewtonSchulz.sign(work, g);
             x.scale(-0.5);
             x.addToDiagonal(0.5);
             return result(work, x, hamiltonian, chemicalPotential);

@@ -1,7 +1,5 @@
 package dev.cannonade.sparse.functions;
 
-import dev.cannonade.core.ConvergenceException;
-import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.Symmetry;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import java.util.Optional;
@@ -41,7 +39,9 @@ public final class MatrixFunctions {
         return compute(
                 s,
                 options,
-                (work, form) -> NewtonSchulz.inverseSquareRoot(work, form.enterSymmetric(work, s, NAME), NAME));
+                (work, form) -> work.storedAs(
+                        Symmetry.HERMITIAN,
+                        new InverseFactor(work, form.enterSymmetric(work, s, NAME), NAME).coupled(Symmetry.GENERAL)));
     }
 
     /// The inverse, by Hotelling's iteration. Its steps grow with twice the logarithm of the condition number.
@@ -55,10 +55,7 @@ public final class MatrixFunctions {
 
     /// The sign of a matrix whose eigenvalues are real and not zero, by the Newton-Schulz iteration.
     public static BlockSparseMatrix sign(BlockSparseMatrix a, IterationOptions options) {
-        return compute(
-                a,
-                options,
-                (work, form) -> NewtonSchulz.sign(work, workingCopy(work, form, a), WorkingForm.isHermitian(a)));
+        return compute(a, options, (work, form) -> NewtonSchulz.sign(work, workingCopy(work, form, a)));
     }
 
     /// The projector onto the eigenvectors of the lowest `occupied` eigenvalues of a Hermitian matrix, by TRS4. It

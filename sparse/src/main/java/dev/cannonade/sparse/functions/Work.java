@@ -47,6 +47,18 @@ final class Work implements AutoCloseable {
         Stream.of(matrices).filter(open::remove).forEach(BlockSparseMatrix::close);
     }
 
+    /// Drops `old` and `spent`, and returns `next`.
+    BlockSparseMatrix replace(BlockSparseMatrix old, BlockSparseMatrix next, BlockSparseMatrix... spent) {
+        drop(old);
+        drop(spent);
+        return next;
+    }
+
+    /// Those that it owns now.
+    Set<BlockSparseMatrix> matrices() {
+        return Set.copyOf(open);
+    }
+
     /// The squared relative error at which an iteration ends. Rounding keeps it from falling much under the floor.
     double tolerance() {
         return Math.max(options.filter(), type.isSingle() ? 1e-9 : 1e-16);
@@ -72,9 +84,9 @@ final class Work implements AutoCloseable {
         return stored;
     }
 
-    /// The filtered product of square matrices, as a general one.
-    BlockSparseMatrix product(BlockOperand a, BlockSparseMatrix b) {
-        return product(a, b, b, Symmetry.GENERAL);
+    /// The filtered product of square matrices, which is known to have this symmetry.
+    BlockSparseMatrix product(BlockOperand a, BlockSparseMatrix b, Symmetry symmetry) {
+        return product(a, b, b, symmetry);
     }
 
     /// The same, for a product that is known to be Hermitian.
@@ -91,7 +103,7 @@ final class Work implements AutoCloseable {
 
     /// The filtered product `z x z^H` of a Hermitian `x`. If that is `spent`, it is dropped on the way.
     BlockSparseMatrix congruence(BlockOperand z, BlockSparseMatrix x, boolean spent) {
-        BlockSparseMatrix half = product(z, x);
+        BlockSparseMatrix half = product(z, x, Symmetry.GENERAL);
         if (spent) {
             drop(x);
         }

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /// The functions on matrices with a known spectrum, real and complex.
 @Timeout(300)
@@ -133,6 +134,25 @@ class SpectraTest {
                     .isCloseTo(-2 / 1.002, within(1e-7));
             assertThatThrownBy(() -> MatrixFunctions.inverse(make.apply(i -> i), IterationOptions.DEFAULT))
                     .hasMessageContaining("singular");
+        });
+    }
+
+    /** The coupled iteration by halves may drift here, and must not decide the result. */
+    @ParameterizedTest
+    @ValueSource(doubles = {1e-4, 1e-8})
+    void anIllConditionedOverlapIsFactored(double smallest) {
+        Context.builder().device(DeviceKind.CPU).run(1, context -> {
+            IntToDoubleFunction weight = i -> Math.pow(smallest, i * 7 % N / (N - 1.0));
+            BlockSparseMatrix s = pencil(context, ElementType.DOUBLE, weight);
+            DensityResult result = DensitySolver.of(s, DensityOptions.DEFAULT.withFilter(1e-14))
+                    .solve(pencil(context, ElementType.DOUBLE, i -> weight.applyAsDouble(i) * energy(i)), OCCUPIED);
+            assertThat(result.density().dot(s)).isCloseTo(OCCUPIED, within(1e-13 / smallest));
+            assertThat(result.bandEnergy())
+                    .isCloseTo(
+                            IntStream.range(0, OCCUPIED)
+                                    .mapToDouble(SpectraTest::energy)
+                                    .sum(),
+                            within(1e-12 / smallest));
         });
     }
 }

@@ -6,7 +6,6 @@ import dev.cannonade.core.device.cpu.CpuDevice;
 import dev.cannonade.core.device.cuda.CudaDevice;
 import dev.cannonade.sparse.block.kernel.cpu.CpuBlockKernels;
 import dev.cannonade.sparse.block.kernel.cuda.CudaBlockKernels;
-import dev.cannonade.sparse.block.storage.Axis;
 import dev.cannonade.sparse.block.storage.Blocks;
 
 /// What a device must do for block-sparse matrices. All of it runs in the order of the compute queue, and gives

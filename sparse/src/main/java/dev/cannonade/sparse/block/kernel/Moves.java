@@ -4,7 +4,6 @@ import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.formats.LongIndex;
 import dev.cannonade.core.memory.Buffer;
-import dev.cannonade.sparse.block.storage.Shape;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.LongStream;
 
