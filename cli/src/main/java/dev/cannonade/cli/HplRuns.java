@@ -27,7 +27,7 @@ final class HplRuns {
     private static final int SMALL_ORDER = 600;
     private static final int SMALL_BLOCK = 16;
     private static final int SMALL_RUNS = 12;
-    private static final int WARM_UP_PANELS = 4;
+    private static final int WARM_UP_PANELS = 10;
 
     private static final int MAX_WARM_UP_ORDER = 4096;
 

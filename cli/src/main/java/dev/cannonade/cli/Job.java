@@ -21,10 +21,12 @@ import org.jspecify.annotations.Nullable;
 ///
 /// @param out where text for people goes while the job runs: standard output, unless that is kept for JSON
 record Job(Context context, Report report, Progress progress, PrintWriter out, PrintWriter err) {
-    /// Warm-up goes on until the JIT has had this long, or for this many runs.
+    /// Warm-up goes on until the JIT has had this long, or for this many runs if they are too short to measure
+    /// well.
     private static final double WARM_UP_SECONDS = 1.5;
 
     private static final int MAX_WARM_UPS = 30;
+private static final double SHORT_SECONDS = 0.008;
 
     /// The wall time of `work`, to the end of the slowest rank with its device idle. Collective.
     double seconds(Runnable work) {
@@ -56,8 +58,10 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
     double bestSeconds(int repetitions, DoubleSupplier timedRun) {
         progress.show("warming up");
         double spent = 0;
-        for (int run = 0; run < MAX_WARM_UPS && spent < WARM_UP_SECONDS; run++) {
-            spent += timedRun.getAsDouble();
+double latest = 0;
+        for (int run = 0; (run < MAX_WARM_UPS || latest > SHORT_SECONDS) && spent < WARM_UP_SECONDS; run++) {
+            latest = timedRun.getAsDouble();
+spent += latest;
         }
         double best = Double.POSITIVE_INFINITY;
         for (int run = 1; run <= repetitions; run++) {

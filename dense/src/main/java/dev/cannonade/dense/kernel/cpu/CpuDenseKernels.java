@@ -23,7 +23,7 @@ public final class CpuDenseKernels implements DenseKernels {
     private static final int GRAIN = 48;
 
     /// The packed operand of a longer range would no longer stay in the last cache.
-    private static final int MAX_RANGE = 32 * GRAIN;
+    private static final int MAX_RANGE = 48 * GRAIN;
     /// Rows are measured in this many parts, whatever the threads, so that sums keep their order.
     private static final int MEASURE_PARTS = 16;
 
@@ -73,7 +73,7 @@ public final class CpuDenseKernels implements DenseKernels {
         while (cuts.getLast() < lines) {
             int left = lines - cuts.getLast();
             cuts.add(cuts.getLast()
-                    + (int) Math.min(Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left, (long) GRAIN * threads)));
+                    + (int) Math.min(Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left + GRAIN, (long) GRAIN * threads)));
         }
         workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
     }

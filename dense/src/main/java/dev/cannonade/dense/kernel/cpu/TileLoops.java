@@ -12,7 +12,10 @@ final class TileLoops {
     /// A transposing copy takes this many rows at a time, so that the lines that it crosses stay in the cache.
     private static final int BAND = 64;
 
-    private TileLoops() {}
+    /// The processor prefetches along this many rows at once.
+private static final int STREAMS = 16;
+
+private TileLoops() {}
 
     private static double load(boolean single, long array, long index) {
         return single ? Host.getFloat(array, index) : Host.getDouble(array, index);
@@ -68,10 +71,10 @@ final class TileLoops {
         }
     }
 
-    /// Copies doubles from a row-major tile to a column-major one, in squares that stay in the cache.
+    /// Copies doubles from a row-major tile to a column-major one, a few rows at a time.
     private static void transpose(Tile from, Tile to) {
-        for (int top = 0; top < to.rows(); top += Math.min(BAND, to.rows() - top)) {
-            int height = Math.min(BAND, to.rows() - top);
+        for (int top = 0; top < to.rows(); top += Math.min(STREAMS, to.rows() - top)) {
+int height = Math.min(STREAMS, to.rows() - top);
             int col = 0;
             for (; col + 4 <= to.cols(); col += 4) {
                 transposeFour(from.at(top, col), from.pitch(), to.at(top, col), to.pitch(), height);
