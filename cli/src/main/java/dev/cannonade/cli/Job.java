@@ -26,7 +26,7 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
     private static final double WARM_UP_SECONDS = 1.5;
 
     private static final int MAX_WARM_UPS = 30;
-private static final double SHORT_SECONDS = 0.008;
+    private static final double SHORT_SECONDS = 0.008;
 
     /// The wall time of `work`, to the end of the slowest rank with its device idle. Collective.
     double seconds(Runnable work) {
@@ -58,10 +58,10 @@ private static final double SHORT_SECONDS = 0.008;
     double bestSeconds(int repetitions, DoubleSupplier timedRun) {
         progress.show("warming up");
         double spent = 0;
-double latest = 0;
+        double latest = 0;
         for (int run = 0; (run < MAX_WARM_UPS || latest > SHORT_SECONDS) && spent < WARM_UP_SECONDS; run++) {
             latest = timedRun.getAsDouble();
-spent += latest;
+            spent += latest;
         }
         double best = Double.POSITIVE_INFINITY;
         for (int run = 1; run <= repetitions; run++) {

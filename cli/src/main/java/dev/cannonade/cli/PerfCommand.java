@@ -7,6 +7,8 @@ import dev.cannonade.core.ElementType;
 import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.PerfInput;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.sparse.block.BlockOperand;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import java.io.ByteArrayInputStream;
 import java.nio.file.Path;
@@ -84,7 +86,13 @@ final class PerfCommand extends JobCommand {
                 path.toString(),
                 new ByteArrayInputStream(job.onFirstRank(
                         "read input", ArrayKind.BYTES, () -> EntryReader.head(path, PerfInput.MAX_BYTES))));
-        PerfMatrices.Checksums sums = time(job, PerfProblem.of(job, path.toString(), input), input.repetitions());
+        PerfProblem problem = PerfProblem.of(job, path.toString(), input);
+        PerfMatrices.Checksums sums = time(job, problem, input.repetitions());
+        print(job, "checksum(A)    ", squares(problem.a()));
+        print(job, "checksum(B)    ", squares(problem.b()));
+        print(job, "checksum(C_in) ", squares(problem.c()));
+        print(job, "checksum(C_out)", sums.plain());
+        print(job, "checksum(C_out) POS", sums.position());
         if (!input.expected().isEmpty()) {
             double threshold = input.expected().getFirst();
             boolean plain =
@@ -96,6 +104,25 @@ final class PerfCommand extends JobCommand {
                     input.expected().get(2),
                     threshold);
             job.report().put("passed", plain && position);
+        }
+    }
+
+    private static double squares(BlockOperand operand) {
+        try (BlockSparseMatrix matrix = operand.copy()) {
+            return matrix.innerProduct(matrix).real();
+        }
+    }
+
+    /// Prints a line that scripts for DBCSR's driver look for. Fortran puts all digits after the point.
+    private static void print(Job job, String name, double value) {
+        String[] parts = Spelling.format("%.14E", value).split("E", -1);
+        String number = parts.length < 2
+                ? parts[0]
+                : Spelling.format(
+                        "%sE%+03d",
+                        parts[0].replaceFirst("(\\d)\\.", "0.$1"), Integer.parseInt(parts[1]) + (value == 0 ? 0 : 1));
+        if (job.context().rank() == 0) {
+            job.out().println(Spelling.format("   %s = %26s", name, number));
         }
     }
 

@@ -34,8 +34,8 @@ final class SpmmCommand extends JobCommand {
     @Option(
             names = "--reps",
             paramLabel = "R",
-            description = "Warm up, and report the best of R products. Default: time one.")
-    private @Nullable Integer repetitions;
+            description = "Timed products after warm-up, of which the best counts. Default: 1.")
+    private int repetitions = 1;
 
     @Option(names = "--transpose-a", description = "Take the transpose of A.")
     private boolean transpose;
@@ -55,7 +55,7 @@ final class SpmmCommand extends JobCommand {
     @Override
     void run(Job job) {
         ElementType elements = JobOptions.choice("--type", type, ElementType.DOUBLE);
-        int runs = repetitions == null ? 0 : JobOptions.atLeast("--reps", repetitions, 1);
+        JobOptions.atLeast("--reps", repetitions, 1);
         int width = width(job);
         job.checkWritable(output);
         job.progress().show("reading " + file);
@@ -74,7 +74,7 @@ final class SpmmCommand extends JobCommand {
         }
 
         Runnable product = () -> plan.multiply(x, y);
-        double seconds = runs == 0 ? job.seconds(product) : job.bestSeconds(runs, () -> job.seconds(product));
+        double seconds = job.bestSeconds(repetitions, () -> job.seconds(product));
         long sent = job.mostBytesSent(product);
         long entries = a.result().entryCount();
         Summary summary = new Summary();

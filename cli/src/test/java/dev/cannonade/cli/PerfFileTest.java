@@ -69,6 +69,7 @@ class PerfFileTest {
     void aWrongChecksumFailsAndAWrongFieldIsRefused() throws IOException {
         Run wrong = Run.of("perf ? --device cpu", file("48=141707.95"));
         assertThat(wrong.status()).isOne();
+        assertThat(wrong.out()).containsPattern("\n   checksum\\(C_out\\) = {6}0\\.232011953874\\d{3}E\\+06\n");
         assertThat(wrong.err()).contains("Wrong checksum(C_out) POS");
         Run.of("perf ? --device cpu", file("7=90")).assertRefused(2, "line 8", "percentage");
         Run.of("perf ? --device cpu", file("21=62")).assertRefused(2, "line 22");

@@ -73,7 +73,8 @@ public final class CpuDenseKernels implements DenseKernels {
         while (cuts.getLast() < lines) {
             int left = lines - cuts.getLast();
             cuts.add(cuts.getLast()
-                    + (int) Math.min(Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left + GRAIN, (long) GRAIN * threads)));
+                    + (int) Math.min(
+                            Math.min(left, MAX_RANGE), GRAIN * Math.ceilDiv(left + GRAIN, (long) GRAIN * threads)));
         }
         workers.forEachAfter(urgent, cuts.size() - 1, (_, from, to) -> bulk.run(this, cuts.get(from), cuts.get(to)));
     }

@@ -13,9 +13,9 @@ final class TileLoops {
     private static final int BAND = 64;
 
     /// The processor prefetches along this many rows at once.
-private static final int STREAMS = 16;
+    private static final int STREAMS = 16;
 
-private TileLoops() {}
+    private TileLoops() {}
 
     private static double load(boolean single, long array, long index) {
         return single ? Host.getFloat(array, index) : Host.getDouble(array, index);
@@ -74,7 +74,7 @@ private TileLoops() {}
     /// Copies doubles from a row-major tile to a column-major one, a few rows at a time.
     private static void transpose(Tile from, Tile to) {
         for (int top = 0; top < to.rows(); top += Math.min(STREAMS, to.rows() - top)) {
-int height = Math.min(STREAMS, to.rows() - top);
+            int height = Math.min(STREAMS, to.rows() - top);
             int col = 0;
             for (; col + 4 <= to.cols(); col += 4) {
                 transposeFour(from.at(top, col), from.pitch(), to.at(top, col), to.pitch(), height);

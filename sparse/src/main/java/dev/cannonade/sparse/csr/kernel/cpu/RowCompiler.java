@@ -29,9 +29,9 @@ final class RowCompiler {
     private static final long OFFSET_MASK = 0xfff;
 
     /// Several entries are taken at a time until they make this many loads, so that more of them are in flight.
-private static final int UNROLLED_LOADS = 16;
+    private static final int UNROLLED_LOADS = 16;
 
-private static final int MAX_UNROLLED = 4;
+    private static final int MAX_UNROLLED = 4;
 
     // The slots of the arguments of RowKernel.run.
     private static final int ROW = 1;
@@ -66,7 +66,8 @@ private static final int MAX_UNROLLED = 4;
     }
 
     static RowKernel kernel(Form form) {
-return KERNELS.computeIfAbsent(form,
+        return KERNELS.computeIfAbsent(
+                form,
                 _ -> Kernels.define(
                         MethodHandles.lookup(),
                         RowKernel.class,
@@ -78,15 +79,19 @@ return KERNELS.computeIfAbsent(form,
         int left = code.allocateLocal(TypeKind.INT);
         code.lload(LAST).loadConstant(OFFSET_MASK).land().lstore(LAST);
         Label nextRow = code.newBoundLabel();
-        
+
         IntStream.of(sums).forEach(sum -> lanes.constant(sum, code::dconst_0));
         lanes.mask(ROW);
         lanes.push(TypeKind.INT, () -> code.lload(ROW));
         code.istore(left);
 
-        for (int entries : IntStream.of(Math.clamp(UNROLLED_LOADS / sums.length, 1, MAX_UNROLLED), 1).distinct().toArray()) { addEntries(left, entries); }
+        for (int entries : IntStream.of(Math.clamp(UNROLLED_LOADS / sums.length, 1, MAX_UNROLLED), 1)
+                .distinct()
+                .toArray()) {
+            addEntries(left, entries);
+        }
 
-point(
+        point(
                 Y,
                 Y_PITCH,
                 () -> code.lload(ROW).loadConstant((long) Integer.BYTES).ladd());
@@ -109,24 +114,38 @@ point(
     }
 
     /// A loop that takes `entries` at a time, while the row has as many left.
-private void addEntries(int left, int entries) {
-Label next = code.newBoundLabel();
-Label done = code.newLabel();
-code.iload(left).loadConstant(entries).if_icmplt(done);
-lanes.mask(SOURCE);
-lanes.mask(VALUE);
-for (long entry = 0; entry < entries; entry++) {
-long nth = entry;
-point(X, X_PITCH, () -> code.lload(SOURCE).loadConstant(nth * Integer.BYTES).ladd());
-lanes.broadcast(factor, () -> code.lload(VALUE).loadConstant(nth * lanes.elementBytes()).ladd());
-addMultiple();
-}
-advance(SOURCE, (long) entries * Integer.BYTES);
-advance(VALUE, (long) entries * lanes.elementBytes());
+    private void addEntries(int left, int entries) {
+        Label next = code.newBoundLabel();
+        Label done = code.newLabel();
+        code.iload(left).loadConstant(entries).if_icmplt(done);
+        lanes.mask(SOURCE);
+        lanes.mask(VALUE);
+        for (long entry = 0; entry < entries; entry++) {
+            long nth = entry;
+            point(
+                    X,
+                    X_PITCH,
+                    () -> code.lload(SOURCE).loadConstant(nth * Integer.BYTES).ladd());
+            lanes.broadcast(
+                    factor,
+                    () -> code.lload(VALUE)
+                            .loadConstant(nth * lanes.elementBytes())
+                            .ladd());
+            addMultiple();
+        }
+        advance(SOURCE, (long) entries * Integer.BYTES);
+        advance(VALUE, (long) entries * lanes.elementBytes());
         // The mask hides the trip count from the JIT, whose three versions of the loop would cost a short row
         // dearly.
-code.iload(left).loadConstant(entries).isub().loadConstant(Integer.MAX_VALUE).iand().istore(left).goto_(next).labelBinding(done);
-}
+        code.iload(left)
+                .loadConstant(entries)
+                .isub()
+                .loadConstant(Integer.MAX_VALUE)
+                .iand()
+                .istore(left)
+                .goto_(next)
+                .labelBinding(done);
+    }
 
     /// Points at the row of a matrix whose number is at `index`.
     private void point(int base, int pitch, Runnable index) {

@@ -30,7 +30,7 @@ final class CusparseProduct implements RowProduct {
             cusparseSpMMAlg.CUSPARSE_SPMM_CSR_ALG1);
 
     private static final int ALIGNMENT = 256;
-private static final int PLAIN = cusparseOperation.CUSPARSE_OPERATION_NON_TRANSPOSE;
+    private static final int PLAIN = cusparseOperation.CUSPARSE_OPERATION_NON_TRANSPOSE;
     private static final int INDEX = cusparseIndexType.CUSPARSE_INDEX_32I;
 
     private final CudaDevice device;
@@ -155,22 +155,33 @@ private static final int PLAIN = cusparseOperation.CUSPARSE_OPERATION_NON_TRANSP
 
     @Override
     public void multiply(double alpha, Tile x, double beta, Tile y) {
-try (Scope scope = new Scope()) {
-Tile result = plain(scope, y);
-multiplyPlain(alpha, plain(scope, x), beta, result);
-if (!result.equals(y)) { DenseKernels.of(device).copy(result, y); }
-}
-}
+        try (Scope scope = new Scope()) {
+            Tile result = plain(scope, y);
+            multiplyPlain(alpha, plain(scope, x), beta, result);
+            if (!result.equals(y)) {
+                DenseKernels.of(device).copy(result, y);
+            }
+        }
+    }
 
-    /// The tile, or a copy that is like those which the product was prepared for. CSR_ALG3 ignores the pitch of a single column.
-private Tile plain(Scope scope, Tile tile) {
-if (tile.pitch() == tile.cols() && tile.address() % ALIGNMENT == 0) { return tile; }
-Tile copy = Tile.packed(scope.own(device.memory().allocate(tile.elements() * type.bytes())).address(), tile.rows(), tile.cols(), true, type);
-DenseKernels.of(device).copy(tile, copy);
-return copy;
-}
+    /// The tile, or a copy that is like those which the product was prepared for. CSR_ALG3 ignores the pitch of a
+    /// single column.
+    private Tile plain(Scope scope, Tile tile) {
+        if (tile.pitch() == tile.cols() && tile.address() % ALIGNMENT == 0) {
+            return tile;
+        }
+        Tile copy = Tile.packed(
+                scope.own(device.memory().allocate(tile.elements() * type.bytes()))
+                        .address(),
+                tile.rows(),
+                tile.cols(),
+                true,
+                type);
+        DenseKernels.of(device).copy(tile, copy);
+        return copy;
+    }
 
-private void multiplyPlain(double alpha, Tile x, double beta, Tile y) {
+    private void multiplyPlain(double alpha, Tile x, double beta, Tile y) {
         call(
                 "cusparseSpMM",
                 x,
