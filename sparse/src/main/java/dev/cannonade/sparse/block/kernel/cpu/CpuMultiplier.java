@@ -36,6 +36,11 @@ final class CpuMultiplier implements Multiplier {
     private final Blocks b;
     private final List<List<Strips>> slices = new ArrayList<>();
     private final ElementType type;
+
+    /// The inner sizes and the column sizes as the real tiles see them.
+    private final int[] depths;
+
+    private final int[] widths;
     private final Scope workspace;
     private final long packedOffsets;
     private final long packed;
@@ -57,6 +62,12 @@ final class CpuMultiplier implements Multiplier {
         a = product.a();
         b = product.b();
         type = b.shape().type();
+        depths = IntStream.of(b.shape().rowSizes())
+                .map(size -> type.parts() * size)
+                .toArray();
+        widths = IntStream.of(b.shape().colSizes())
+                .map(size -> type.parts() * size)
+                .toArray();
         stripStart = new int[b.shape().rows()];
         stripEnd = new int[b.shape().rows()];
         long stripBytes =
@@ -188,7 +199,7 @@ final class CpuMultiplier implements Multiplier {
 
     private long push(long heads, long pair, int k, long aStart, double aNorm, double threshold) {
         long cols = b.colArray();
-        int depth = type.parts() * b.shape().rowSizes()[k];
+        int depth = depths[k];
         long norms = threshold > 0 ? b.normArray() : 0;
         for (int block = stripStart[k], end = stripEnd[k]; block < end; block++) {
             if (norms != 0 && aNorm * Host.getDouble(norms, block) < threshold) {
@@ -204,14 +215,14 @@ final class CpuMultiplier implements Multiplier {
 
     private void multiplyBlocks(long heads, Blocks c, int row, int first, int end, boolean fresh) {
         int height = c.shape().rowSizes()[row];
-        int[] widths = c.shape().colSizes();
+
         long cols = c.colArray();
         long addresses = c.addressArray();
         for (int block = first; block < end; block++) {
             int col = Host.getInt(cols, block);
             long head = Host.getLong(heads, col);
             if (head != 0) {
-                tiling.of(height, type.parts() * widths[col]).multiply(head, Host.getLong(addresses, block), fresh);
+                tiling.of(height, widths[col]).multiply(head, Host.getLong(addresses, block), fresh);
             } else if (fresh) {
                 Host.zero(Host.getLong(addresses, block), c.shape().bytes(row, col));
             }

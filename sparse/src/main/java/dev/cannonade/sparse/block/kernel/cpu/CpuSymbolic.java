@@ -152,12 +152,13 @@ final class CpuSymbolic {
         long addAll(long colArray, int first, int end, long norms, double factor, double threshold) {
             int size = count;
             long width = 0;
+            boolean masked = pattern.mask() != null;
             for (int block = first; block < end; block++) {
                 if (norms != 0 && factor * Host.getDouble(norms, block) < threshold) {
                     continue;
                 }
                 int col = Host.getInt(colArray, block);
-                if (col < firstCol || col >= endCol || (allowedIn != null && allowedIn[col] != row)) {
+                if (masked && (col < firstCol || col >= endCol || (allowedIn != null && allowedIn[col] != row))) {
                     continue;
                 }
                 // No branch on membership: it cannot be predicted.
