@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.ProcessGrid;
+import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.MemoryBudgetException;
 import dev.cannonade.core.SingularMatrixException;
+import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.core.testing.Environment;
 import dev.cannonade.dense.factor.Cholesky;
 import dev.cannonade.dense.factor.Lu;
@@ -18,6 +20,8 @@ import dev.cannonade.dense.factor.SymmetricEigen;
 import dev.cannonade.dense.hpl.Linpack;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.ejml.simple.SimpleMatrix;
 import org.junit.jupiter.api.Test;
@@ -149,6 +153,24 @@ class DenseFailuresTest {
             assertThat(wrapped.toArray()[10][5]).isEqualTo(-2 * Math.sin(110));
             assertThatThrownBy(() -> MultiVector.wrap(context, 100, 2, ElementType.DOUBLE, memory, 2))
                     .hasMessageContaining("1600 bytes");
+        });
+    }
+
+    @Test
+    void aSolveWithoutRoomLeavesItsRightSides() {
+        Context.builder().device(DeviceKind.CPU).memory(4 << 20).run(2, context -> {
+            DenseMatrix a = DenseMatrix.of(context, 200, 200, (i, j) -> i == j ? 300 : i + j == 199 ? 1 : 0);
+            DenseMatrix reversed = DenseMatrix.of(context, 200, 200, (i, j) -> i + j == 199 ? 1 : 0);
+            List<Consumer<Dense>> solvers =
+                    List.of(Lu.factor(reversed)::solveInPlace, Cholesky.factor(a)::solveInPlace);
+            DenseMatrix b = DenseMatrix.of(context, 200, 12, (i, _) -> i);
+            MemoryPool memory = RankContext.of(context).hardware().memory();
+            while (memory.availableBytes() > 150 << 10) {
+                memory.allocate(16 << 10);
+            }
+            solvers.forEach(
+                    solver -> assertThatThrownBy(() -> solver.accept(b)).isInstanceOf(MemoryBudgetException.class));
+            assertThat(b.toArray()[7]).containsOnly(7);
         });
     }
 }

@@ -37,14 +37,28 @@ public final class Substitution {
         this.b = b;
     }
 
-    /// Solves. The two may not share memory. Collective.
-    public static void solve(RankContext context, Operation operation, Share t, Triangle triangle, Share b) {
-        int width = Math.clamp(DenseKernels.of(context.hardware()).blockSize(t.rows()), 1, Math.max(1, t.rows()));
-        boolean few = b.cols() <= FEW && context.size() > 1;
-        long scratch = few
+    private static int width(RankContext context, Share t) {
+        return Math.clamp(DenseKernels.of(context.hardware()).blockSize(t.rows()), 1, Math.max(1, t.rows()));
+    }
+
+    private static boolean isFew(Share b) {
+        return b.cols() <= FEW && b.layout().ranks() > 1;
+    }
+
+    /// The most memory that a solve takes.
+    public static long scratchBytes(RankContext context, Share t, Share b) {
+        int width = width(context, t);
+        return isFew(b)
                 ? 2L * Double.BYTES * (t.tile().rows() + width) * b.cols()
                 : 2 * Panel.scratchBytes(t, b.layout(), width)
                         + Panel.scratchBytes(b.transposed(), b.layout().transposed(), width);
+    }
+
+    /// Solves. The two may not share memory. Collective.
+    public static void solve(RankContext context, Operation operation, Share t, Triangle triangle, Share b) {
+        int width = width(context, t);
+        boolean few = isFew(b);
+        long scratch = scratchBytes(context, t, b);
         Substitution solve = new Substitution(
                 Workplace.open(context, operation, scratch, few ? 0 : t.tile().span()), t, triangle, b);
         List<Span> blocks = few

@@ -7,6 +7,7 @@ import dev.cannonade.dense.Triangle;
 import dev.cannonade.dense.algorithm.CholeskyFactoriser;
 import dev.cannonade.dense.algorithm.Substitution;
 import dev.cannonade.dense.matrix.Distributed;
+import dev.cannonade.dense.storage.Workplace;
 import java.util.stream.DoubleStream;
 
 /// The factorisation `A = L L^T` of a symmetric, positive definite matrix. Only the lower triangle of A is read.
@@ -68,6 +69,13 @@ public final class Cholesky implements AutoCloseable {
     public void solveInPlace(Dense b) {
         Distributed x = Distributed.of(b);
         Squares.solve("Cholesky solve", lower, b, (operation, l) -> {
+            // Room for both solves is checked now, while B is still as it was.
+            Workplace.open(
+                    x.context(),
+                    operation,
+                    Substitution.scratchBytes(x.context(), l, x.share())
+                            + Substitution.scratchBytes(x.context(), l.transposed(), x.share()),
+                    0);
             Substitution.solve(x.context(), operation, l, Triangle.LOWER, x.share());
             Substitution.solve(x.context(), operation, l.transposed(), Triangle.UPPER, x.share());
         });

@@ -145,10 +145,13 @@ public final class Lu implements AutoCloseable {
         Squares.solve("LU solve", factors, b, (operation, lu) -> {
             RankContext context = Distributed.of(b).context();
             Share x = Distributed.of(b).share();
+            // Room for both solves is checked now, while B is still as it was.
             Workplace work = Workplace.open(
                     context,
                     operation,
-                    RowMoves.scratchBytes(x.rows(), x.tile().cols()),
+                    Math.max(
+                            RowMoves.scratchBytes(x.rows(), x.tile().cols()),
+                            2 * Substitution.scratchBytes(context, lu, x)),
                     x.tile().span());
             try (Buffer room = work.memory()
                     .allocate(RowMoves.scratchBytes(x.rows(), x.tile().cols()))) {
