@@ -174,12 +174,9 @@ public final class ContextOptions implements Context.Builder {
 
     boolean exactTimings() {
         return timings.or(() ->
-                        Settings.get("timings", text -> Spelling.parseChoice(Switch.class, text) == Switch.TRUE))
+                        Settings.get("timings", Spelling::parseSwitch))
                 .orElse(false);
     }
 
-    private enum Switch {
-        TRUE,
-        FALSE
-    }
+    
 }

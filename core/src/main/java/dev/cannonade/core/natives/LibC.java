@@ -16,6 +16,14 @@ import java.util.function.Supplier;
 /// The calls into the C library.
 public final class LibC {
     private static final int MADV_HUGEPAGE = 14;
+private static final int PROT_READ = 1;
+private static final int PROT_WRITE = 2;
+private static final int PROT_EXEC = 4;
+private static final int MAP_PRIVATE = 2;
+private static final int MAP_ANONYMOUS = 0x20;
+
+private static final MethodHandle MMAP = bind("mmap", JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
+private static final MethodHandle MPROTECT = bind("mprotect", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
 
     private static final MethodHandle ALIGNED_ALLOC = bind("aligned_alloc", JAVA_LONG, JAVA_LONG, JAVA_LONG);
     private static final MethodHandle FREE = bind("free", FunctionDescriptor.ofVoid(JAVA_LONG));
@@ -27,6 +35,25 @@ public final class LibC {
     private static final MethodHandle GETHOSTNAME = bind("gethostname", JAVA_INT, ADDRESS, JAVA_LONG);
 
     private LibC() {}
+
+    /// The address of fresh, writable pages that are never unmapped, or 0 if there are none. Linux only.
+    static long mapPages(long bytes) {
+        try {
+            long address = (long) MMAP.invokeExact(0L, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+            return address == -1 ? 0 : address;
+        } catch (Throwable t) {
+            throw NativeLibrary.unchecked(t);
+        }
+    }
+
+    /// Makes pages read-only and executable. Returns whether the system agreed.
+    static boolean makeExecutable(long address, long bytes) {
+        try {
+            return (int) MPROTECT.invokeExact(address, bytes, PROT_READ | PROT_EXEC) == 0;
+        } catch (Throwable t) {
+            throw NativeLibrary.unchecked(t);
+        }
+    }
 
     private static MethodHandle bind(String name, MemoryLayout result, MemoryLayout... arguments) {
         return bind(name, FunctionDescriptor.of(result, arguments));

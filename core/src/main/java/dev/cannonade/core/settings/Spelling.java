@@ -44,6 +44,13 @@ public final class Spelling {
         return Integer.parseInt(text.strip());
     }
 
+    /// Reads `true` or `false`, in any letter case.
+    public static boolean parseSwitch(String text) {
+        return parseChoice(Switch.class, text) == Switch.TRUE;
+    }
+
+    private enum Switch { TRUE, FALSE }
+
     /// Writes `GPU_MPI` as `gpu-mpi`.
     public static String choice(Enum<?> value) {
         return value.name().toLowerCase(Locale.ROOT).replace('_', '-');

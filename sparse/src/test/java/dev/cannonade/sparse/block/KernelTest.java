@@ -1,20 +1,26 @@
 package dev.cannonade.sparse.block;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cannonade.comm.Context;
+import dev.cannonade.core.Complex;
 import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.cpu.Simd;
 import dev.cannonade.core.testing.Environment;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /// Reaches the variants and the limits of the tuned kernels, which small random products do not.
 @Timeout(300)
@@ -50,16 +56,38 @@ class KernelTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {64, 128, 256, 512})
-    void everyVectorWidthUpToTheHardwares(int bits) {
-        int allowed = Math.min(bits, Double.SIZE * Simd.lanes());
-        Environment.withSetting(
-                "vector-bits",
-                Integer.toString(allowed),
-                () -> Draw.on(DeviceKind.CPU).run(1, context -> everySize(context, 19)));
-    }
+@CsvSource({"64,false", "128,false", "256,false", "512,false", "256,true", "512,true"})
+void everyVectorWidthUpToTheHardwares(int bits, boolean machineCode) {
+  onCpuWith(bits, machineCode, context -> everySize(context, machineCode ? 37 : 19));
+}
 
-    @Test
+private static void onCpuWith(int bits, boolean machineCode, Consumer<Context> test) {
+  int lanes = machineCode ? Simd.machineCodeLanes() : Simd.lanes();
+  assumeTrue(lanes > 0, "this processor runs no generated machine code");
+  Environment.withSetting("vector-bits", Integer.toString(Math.min(bits, Double.SIZE * lanes)),
+     () -> Environment.withSetting("machine-code", Boolean.toString(machineCode), () -> Draw.on(DeviceKind.CPU).run(1, test)));
+}
+
+@ParameterizedTest
+@EnumSource(ElementType.class)
+void machineCodeGivesTheBitsOfTheVectorApi(ElementType type) {
+  Blocking sizes = Blocking.of(1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 23, 33, 70);
+  List<double[]> results = new ArrayList<>();
+  Consumer<Context> square = context -> {
+     SplittableRandom random = new SplittableRandom(7);
+     BlockSparseMatrix a = Reference.random(random, sizes, sizes, 0.7, 2).build(context).converted(type);
+     a.scale(type.isComplex() ? new Complex(0.6, 0.8) : Complex.of(1));
+     try (LocalBlocks blocks = a.times(a).localBlocks()) {
+        results.add(IntStream.range(0, blocks.count()).mapToObj(blocks::get).flatMapToDouble(DoubleStream::of).toArray());
+     }
+  };
+  onCpuWith(256, false, square);
+  onCpuWith(256, true, square);
+  onCpuWith(512, true, square);
+  assertThat(results).hasSize(3).allMatch(values -> values.length > 0 && Arrays.equals(values, results.getFirst()));
+}
+
+@Test
     void theGpuWithoutTensorCores() {
         Environment.withSetting(
                 "tensor-cores",

@@ -19,6 +19,8 @@ public final class Simd {
     private static final boolean FMA =
             vmOption("UseFMA").map(Boolean::parseBoolean).orElse(true);
 
+    private static final int X86_LANES = FMA && System.getProperty("os.name").equals("Linux") && System.getProperty("os.arch").equals("amd64") ? hardwareBits() / Double.SIZE : 0;
+
     private Simd() {}
 
     private static Optional<Module> findVectorApi() {
@@ -59,23 +61,35 @@ public final class Simd {
                 .orElse(128);
     }
 
-    /// The doubles in one vector: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can lower it.
+    /// The doubles in one vector of the Vector API: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can
+    /// lower it.
     public static int lanes() {
-        int lanes = Settings.get("vector-bits", Simd::parseLanes).orElse(HARDWARE_LANES);
         if (VECTOR_API.isEmpty()) {
-            Warnings.once(
-                    "no-vector-api",
-                    "CPU kernels run several times slower without the Vector API; start the JVM with --add-modules "
-                            + MODULE);
+            Warnings.once("no-vector-api", (machineCodeLanes() > 0 ? "SpMM runs" : "CPU kernels run") + " several times slower without the Vector API; start the JVM with --add-modules " + MODULE);
         }
-        return lanes;
+        return Math.min(HARDWARE_LANES, wantedLanes());
     }
 
-    private static int parseLanes(String text) {
-        int bits = Spelling.parseCount(text);
-        if (Integer.bitCount(bits) != 1 || bits < Double.SIZE || bits > HARDWARE_LANES * Double.SIZE) {
+    /// The doubles in one vector of kernels that are machine code: 8 or 4. It is 0 where those cannot run, or the
+    /// settings `machine-code` or `vector-bits` rule them out.
+    public static int machineCodeLanes() {
+        int lanes = Math.min(X86_LANES, wantedLanes());
+        Optional<Boolean> wanted = Settings.get("machine-code", Spelling::parseSwitch);
+        if (lanes < 4 && wanted.orElse(false)) {
+            throw new IllegalArgumentException("CANNONADE_MACHINE_CODE=true needs Linux on x86-64, and vectors of 256 bits or more");
+        }
+        return lanes >= 4 && wanted.orElse(true) ? lanes : 0;
+    }
+
+    private static int wantedLanes() {
+        return Settings.get("vector-bits", Simd::parseLanes).orElse(Integer.MAX_VALUE);
+    }
+
+private static int parseLanes(String text) {
+        int bits = Spelling.parseCount(text); int widest = Math.max(HARDWARE_LANES, X86_LANES) * Double.SIZE;
+        if (Integer.bitCount(bits) != 1 || bits < Double.SIZE || bits > widest) {
             throw new IllegalArgumentException("%d is not a power of two from 64 to %d, the widest that this JVM offers"
-                    .formatted(bits, HARDWARE_LANES * Double.SIZE));
+                    .formatted(bits, widest));
         }
         return bits / Double.SIZE;
     }
@@ -97,6 +111,7 @@ public final class Simd {
 
     static String describe() {
         int lanes = lanes();
-        return lanes == 1 ? "scalar code" : lanes * Double.SIZE + "-bit vectors";
+        String compiled = lanes == 1 ? "scalar code" : lanes * Double.SIZE + "-bit vectors";
+        return compiled + (machineCodeLanes() == 0 ? "" : machineCodeLanes() == 8 ? ", AVX-512 machine code" : ", AVX2 machine code");
     }
 }

@@ -3,7 +3,6 @@ package dev.cannonade.sparse.block.kernel.cpu;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.device.cpu.CpuDevice;
-import dev.cannonade.core.device.cpu.Simd;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.sparse.block.kernel.BlockKernels;
 import dev.cannonade.sparse.block.kernel.BlockPattern;
@@ -16,15 +15,19 @@ import dev.cannonade.sparse.block.kernel.RowSum;
 import dev.cannonade.sparse.block.storage.Blocks;
 import dev.cannonade.sparse.block.storage.Shape;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /// The block kernels on a rank's cores. Threads share out block rows, so no two write the same block.
 public final class CpuBlockKernels implements BlockKernels {
-    private final CpuDevice device;
+    /// For smaller blocks, planning what to fetch costs more than waiting for it.
+private static final long FETCHED_BLOCK_BYTES = 192;
+
+private final CpuDevice device;
     private final Workers workers;
-    private final Tiling doubles = new Tiling(Simd.lanes(), Simd.registers(), false);
-    private final Tiling floats = new Tiling(Simd.lanes() == 1 ? 1 : 2 * Simd.lanes(), Simd.registers(), true);
+    private final Map<List<Boolean>, Tiling> tilings = new ConcurrentHashMap<>();
 
     /// Makes the kernels of `device`.
     public CpuBlockKernels(CpuDevice device) {
@@ -44,8 +47,10 @@ public final class CpuBlockKernels implements BlockKernels {
 
     @Override
     public Multiplier prepare(Product product, int[] sliceStarts, long flops) {
-        return new CpuMultiplier(
-                device, product.a().shape().type().isSingle() ? floats : doubles, product, sliceStarts);
+        boolean single = product.a().shape().type().isSingle();
+boolean fetching = product.b().bytes() >= FETCHED_BLOCK_BYTES * product.b().count();
+Tiling tiling = tilings.computeIfAbsent(List.of(single, fetching), _ -> new Tiling(single, fetching));
+return new CpuMultiplier(device, tiling, product, sliceStarts);
     }
 
     @Override

@@ -23,13 +23,14 @@ import java.util.stream.LongStream;
 /// The two planes of a complex block lie like the columns of one real block that is twice as wide. So the real
 /// tiles compute `[Cr Ci] += [Ar Ai] [Br Bi; -Bi Br]`, with B packed in that form.
 final class CpuMultiplier implements Multiplier {
-    /// About what a core of a server has of the last-level cache.
-    private static final long STRIP_BYTES_PER_THREAD = 3L << 19;
+    /// About what a core of a server has of the last-level cache. Narrower strips read A more often, which costs
+    /// more than they save, since the tiles fetch B ahead.
+private static final long STRIP_BYTES_PER_THREAD = 4L << 20;
 
     /// Beyond this, the threads share no one cache.
-    private static final long MAX_STRIP_BYTES = 12L << 20;
+private static final long MAX_STRIP_BYTES = 24L << 20;
 
-    private final Workers workers;
+private final Workers workers;
     private final Tiling tiling;
     private final Product product;
     private final Blocks a;
@@ -70,8 +71,7 @@ final class CpuMultiplier implements Multiplier {
                 .toArray();
         stripStart = new int[b.shape().rows()];
         stripEnd = new int[b.shape().rows()];
-        long stripBytes =
-                Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
+        long stripBytes = Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
         try (Scope scope = new Scope()) {
             LongUnaryOperator reserve =
                     bytes -> scope.own(device.memory().allocate(bytes)).address();
@@ -141,7 +141,8 @@ final class CpuMultiplier implements Multiplier {
                     nextInRow[i] = clearHeads(heads[worker], c, firstBlock, c.end(row), endCol);
                     if (nextInRow[i] > firstBlock) {
                         listPairs(worker, row, firstInner, endInner, aBase);
-                        multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
+                        if (tiling.isFetching()) { planFetches(heads[worker], c, firstBlock, nextInRow[i]); }
+multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
                     }
                 }
             });
@@ -213,7 +214,22 @@ final class CpuMultiplier implements Multiplier {
         return pair;
     }
 
-    private void multiplyBlocks(long heads, Blocks c, int row, int first, int end, boolean fresh) {
+    /// Has each pair fetch the blocks of the pair that runs two after it. Further ahead, they would push the blocks
+    /// in use out of the first-level cache.
+private static void planFetches(long heads, Blocks c, int first, int end) {
+  long previous = 0;
+  long beforeThat = 0;
+  for (int block = first; block < end; block++) {
+    for (long pair = Host.getLong(heads, Host.getInt(c.colArray(), block)); pair != 0; pair = Host.getLong(pair, Pair.NEXT)) {
+      Pair.fetch(pair, pair);
+      if (beforeThat != 0) { Pair.fetch(beforeThat, pair); }
+      beforeThat = previous;
+      previous = pair;
+    }
+  }
+}
+
+private void multiplyBlocks(long heads, Blocks c, int row, int first, int end, boolean fresh) {
         int height = c.shape().rowSizes()[row];
 
         long cols = c.colArray();

@@ -10,9 +10,14 @@ final class Pair {
     static final int DEPTH = 1;
     static final int B = 2;
     static final int NEXT = 3;
-    static final int BYTES = 4 * Long.BYTES;
 
-    private Pair() {}
+    /// The blocks of a later pair, which a fetching tile asks for meanwhile.
+static final int LATER_A = 4;
+
+static final int LATER_B = 5;
+static final int BYTES = 6 * Long.BYTES;
+
+private Pair() {}
 
     static void set(long pair, long a, long depth, long b, long next) {
         Host.setLong(pair, A, a);
@@ -20,4 +25,7 @@ final class Pair {
         Host.setLong(pair, B, b);
         Host.setLong(pair, NEXT, next);
     }
+
+    /// Has `pair` fetch the blocks of `later`.
+static void fetch(long pair, long later) { Host.setLong(pair, LATER_A, Host.getLong(later, A)); Host.setLong(pair, LATER_B, Host.getLong(later, B)); }
 }

@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 /// store(sum[v][j], out + j * aStep + offset(v));
 /// ```
 final class TileCompiler {
-    private static final Map<Form, TileKernel> KERNELS = new ConcurrentHashMap<>();
+    private static final Map<TileForm, TileKernel> KERNELS = new ConcurrentHashMap<>();
 
     /// Bounds the offset of the last vector, so that the JIT can drop its bounds check.
     private static final long OFFSET_MASK = 0xfff;
@@ -39,32 +39,29 @@ final class TileCompiler {
 
     // The slots of the arguments of TileKernel.run.
     private static final int PAIR = 1;
-    private static final int STOP = 3;
-    private static final int A_SHIFT = 5;
-    private static final int B_SHIFT = 7;
-    private static final int A_STEP = 9;
-    private static final int B_STEP = 11;
-    private static final int LAST = 13;
-    private static final int IN = 15;
-    private static final int IN_STEP = 17;
-    private static final int OUT = 19;
+    private static final int A_STEP = 3;
+private static final int B_STEP = 5;
+private static final int LAST = 7;
+private static final int IN = 11;
+private static final int IN_STEP = 13;
+private static final int STOP = 15;
+private static final int A_SHIFT = 17;
+private static final int B_SHIFT = 19;
+private static final int OUT = 23;
 
-    private final CodeBuilder code;
+private final CodeBuilder code;
     private final LaneCode lanes;
     private final int vectors;
     private final int[][] sums;
 
-    /// A tile of `vectors` vectors of `length` numbers down, and `width` columns across.
-    record Form(int length, int vectors, int width, boolean single) {}
-
-    private TileCompiler(CodeBuilder code, Form form) {
+    private TileCompiler(CodeBuilder code, TileForm form) {
         this.code = code;
         vectors = form.vectors();
         lanes = new LaneCode(code, form.length(), form.single());
         sums = Stream.generate(this::newColumn).limit(form.width()).toArray(int[][]::new);
     }
 
-    static TileKernel kernel(Form form) {
+    static TileKernel kernel(TileForm form) {
         return KERNELS.computeIfAbsent(
                 form,
                 _ -> Kernels.define(

@@ -1,5 +1,6 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
+import dev.cannonade.core.device.cpu.Simd;
 import dev.cannonade.core.formats.LongIndex;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,27 +12,40 @@ import org.jspecify.annotations.Nullable;
 /// Cuts each shape of block into register tiles.
 ///
 /// Vectors run down the columns of C. A column that is no multiple of the vector length ends with a vector that
-/// overlaps its neighbour, so nothing is padded or masked. Tiles take their strides at run time, which keeps the
-/// family of kernels to a few dozen however many block sizes there are.
+/// overlaps its neighbour, so nothing is padded. Tiles take their strides at run time, which keeps the family of
+/// kernels small however many block sizes there are.
 final class Tiling {
     /// Shapes below this size are found without hashing.
-    private static final int TABLED = 64;
+    private static final int TABLED = 80;
 
     /// More would fit 32 registers, but the JIT then takes seconds to compile a tile.
-    private static final int MAX_SUMS = 18;
+    private static final int MAX_COMPILED_SUMS = 18;
 
-    private static final int MAX_WIDTH = 8;
+    private static final int MAX_COMPILED_WIDTH = 8;
+    private static final int MAX_ASSEMBLED_WIDTH = 16;
+    private static final int AVX512_BYTES = 64;
 
-    private final int lanes;
-    private final int registers;
+    private final boolean assembled;
     private final boolean single;
+    private final boolean fetching;
+    private final int size;
+    private final int lanes;
     private final @Nullable TiledBlock[] table = new TiledBlock[TABLED * TABLED];
     private final Map<Long, TiledBlock> large = new ConcurrentHashMap<>();
 
-    Tiling(int lanes, int registers, boolean single) {
+    /// The tiles for floats if `single`. They are `fetching` only if they can be.
+    Tiling(boolean single, boolean fetching) {
+        assembled = Simd.machineCodeLanes() > 0;
         this.single = single;
-        this.lanes = lanes;
-        this.registers = registers;
+        this.fetching = fetching && assembled;
+        size = (int) Elements.bytes(single, 1);
+        int doubles = assembled ? Simd.machineCodeLanes() : Simd.lanes();
+        lanes = doubles == 1 ? 1 : doubles * Double.BYTES / size;
+    }
+
+    /// Whether the tiles read what their pairs say to fetch.
+    boolean isFetching() {
+        return fetching;
     }
 
     /// Threads may race to fill the table: the entries are immutable and equal.
@@ -48,36 +62,38 @@ final class Tiling {
     }
 
     private TiledBlock cut(int rows, int cols) {
-        int length = Math.min(lanes, Integer.highestOneBit(rows));
-        int[] heights = heights(Math.ceilDiv(rows, length));
+        boolean masked =  assembled && lanes * size == AVX512_BYTES && rows < lanes && Integer.bitCount(rows) > 1;
+        int length = masked ? lanes : Math.min(lanes, Integer.highestOneBit(rows));
+        int registers = !assembled ? Simd.registers() : length * size == AVX512_BYTES ? 32 : 16;
+        int all = Math.ceilDiv(rows, length);
+        // Only a lone vector stands alone, so an overlap stays inside one tile.
+        int[] heights = evenParts(all, Math.ceilDiv(all, registers > 16 ? 4 : 3));
         List<TiledBlock.Tile> tiles = new ArrayList<>();
-        int row = 0;
+        long row = 0;
+        long fetched = 0;
         for (int vectors : heights) {
-            int col = 0;
-            for (int width : evenParts(cols, Math.ceilDiv(cols, widest(vectors)))) {
-                int last = Math.min((vectors - 1) * length, rows - row - length);
-                tiles.add(new TiledBlock.Tile(
-                        TileCompiler.kernel(new TileCompiler.Form(length, vectors, width, single)), row, col, last));
+            long col = 0;
+            long last = masked ? (1L << rows) - 1 : size * Math.min((vectors - 1L) * length, rows - row - length);
+            for (int width : evenParts(cols, Math.ceilDiv(cols, widest(vectors, registers)))) {
+                TileForm form = new TileForm(length, vectors, width, single, masked, fetching);
+                TileKernel kernel = assembled ? TileAssembler.kernel(form) : TileCompiler.kernel(form);
+                int fetchStep = Math.ceilDiv(size * width, heights.length);
+                tiles.add(new TiledBlock.Tile(kernel, size * row, size * col, size * (row + col * rows), last, fetched, fetchStep));
+                fetched += fetchStep;
                 col += width;
             }
-            row += vectors * length;
+            row += (long) vectors * length;
         }
-        return new TiledBlock(rows, cols, tiles, single);
-    }
-
-    /// The vectors in each row of tiles. Only a lone vector stands alone, so an overlap stays inside one tile.
-    private int[] heights(int vectors) {
-        return evenParts(vectors, Math.ceilDiv(vectors, registers > 16 ? 4 : 3));
+        return new TiledBlock((long) size * rows, (long) size * cols, tiles);
     }
 
     /// A tile needs a register for each sum, one for each vector of A, and one for an element of B.
-    private int widest(int vectors) {
-        return Math.min(MAX_WIDTH, Math.min(MAX_SUMS, registers - 1 - vectors) / vectors);
+    private int widest(int vectors, int registers) {
+        int sums = registers - 1 - vectors;
+        return assembled ? Math.min(MAX_ASSEMBLED_WIDTH, sums / vectors) : Math.min(MAX_COMPILED_WIDTH, Math.min(MAX_COMPILED_SUMS, sums) / vectors);
     }
 
     private static int[] evenParts(int total, int parts) {
-        return IntStream.range(0, parts)
-                .map(part -> (total + parts - 1 - part) / parts)
-                .toArray();
+        return IntStream.range(0, parts).map(part -> (total + parts - 1 - part) / parts).toArray();
     }
 }
