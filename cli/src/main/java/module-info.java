@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.cannonade.cli {
     requires dev.cannonade.sparse;
     requires info.picocli;
+    requires java.management;
 
     opens dev.cannonade.cli to
             info.picocli;

@@ -9,6 +9,8 @@ import dev.cannonade.core.formats.AtomicFile;
 import dev.cannonade.core.formats.FileErrors;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,6 +29,12 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
 
     private static final int MAX_WARM_UPS = 30;
     private static final double SHORT_SECONDS = 0.008;
+
+    /// A rank with one core shares it with the JIT. So warm-up lasts up to this long while compiling takes this
+    /// share of a run.
+    private static final double LONGEST_WARM_UP_SECONDS = 6;
+
+    private static final double BUSY_COMPILER = 0.05;
 
     /// The wall time of `work`, to the end of the slowest rank with its device idle. Collective.
     double seconds(Runnable work) {
@@ -59,9 +67,13 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
         progress.show("warming up");
         double spent = 0;
         double latest = 0;
-        for (int run = 0; (run < MAX_WARM_UPS || latest > SHORT_SECONDS) && spent < WARM_UP_SECONDS; run++) {
+        double limit = WARM_UP_SECONDS;
+        for (int run = 0; (run < MAX_WARM_UPS || latest > SHORT_SECONDS) && spent < limit; run++) {
+            double before = compilerSeconds();
             latest = timedRun.getAsDouble();
             spent += latest;
+            boolean busy = context.allReduce(compilerSeconds() - before, Reduction.MAX) > BUSY_COMPILER * latest;
+            limit = busy ? LONGEST_WARM_UP_SECONDS : WARM_UP_SECONDS;
         }
         double best = Double.POSITIVE_INFINITY;
         for (int run = 1; run <= repetitions; run++) {
@@ -69,6 +81,13 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
             best = Math.min(best, timedRun.getAsDouble());
         }
         return best;
+    }
+
+    private static double compilerSeconds() {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        return compiler != null && compiler.isCompilationTimeMonitoringSupported()
+                ? compiler.getTotalCompilationTime() / 1e3
+                : 0;
     }
 
     /// Has rank 0 do `work`, and gives every rank its result or its error. Collective.

@@ -173,10 +173,6 @@ public final class ContextOptions implements Context.Builder {
     }
 
     boolean exactTimings() {
-        return timings.or(() ->
-                        Settings.get("timings", Spelling::parseSwitch))
-                .orElse(false);
+        return timings.or(() -> Settings.get("timings", Spelling::parseSwitch)).orElse(false);
     }
-
-    
 }

@@ -16,14 +16,15 @@ import java.util.function.Supplier;
 /// The calls into the C library.
 public final class LibC {
     private static final int MADV_HUGEPAGE = 14;
-private static final int PROT_READ = 1;
-private static final int PROT_WRITE = 2;
-private static final int PROT_EXEC = 4;
-private static final int MAP_PRIVATE = 2;
-private static final int MAP_ANONYMOUS = 0x20;
+    private static final int PROT_READ = 1;
+    private static final int PROT_WRITE = 2;
+    private static final int PROT_EXEC = 4;
+    private static final int MAP_PRIVATE = 2;
+    private static final int MAP_ANONYMOUS = 0x20;
 
-private static final MethodHandle MMAP = bind("mmap", JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
-private static final MethodHandle MPROTECT = bind("mprotect", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
+    private static final MethodHandle MMAP =
+            bind("mmap", JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
+    private static final MethodHandle MPROTECT = bind("mprotect", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT);
 
     private static final MethodHandle ALIGNED_ALLOC = bind("aligned_alloc", JAVA_LONG, JAVA_LONG, JAVA_LONG);
     private static final MethodHandle FREE = bind("free", FunctionDescriptor.ofVoid(JAVA_LONG));
@@ -39,7 +40,8 @@ private static final MethodHandle MPROTECT = bind("mprotect", JAVA_INT, JAVA_LON
     /// The address of fresh, writable pages that are never unmapped, or 0 if there are none. Linux only.
     static long mapPages(long bytes) {
         try {
-            long address = (long) MMAP.invokeExact(0L, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+            long address =
+                    (long) MMAP.invokeExact(0L, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
             return address == -1 ? 0 : address;
         } catch (Throwable t) {
             throw NativeLibrary.unchecked(t);

@@ -28,6 +28,7 @@ public final class MachineCode {
                 return entry;
             }
         }
-        throw new DeviceException("the system refuses memory for generated code; set CANNONADE_MACHINE_CODE=false to use the Vector API instead");
+        throw new DeviceException(
+                "the system refuses memory for generated code; set CANNONADE_MACHINE_CODE=false to use the Vector API instead");
     }
 }

@@ -49,7 +49,10 @@ public final class Spelling {
         return parseChoice(Switch.class, text) == Switch.TRUE;
     }
 
-    private enum Switch { TRUE, FALSE }
+    private enum Switch {
+        TRUE,
+        FALSE
+    }
 
     /// Writes `GPU_MPI` as `gpu-mpi`.
     public static String choice(Enum<?> value) {

@@ -13,8 +13,8 @@ public final class X86 {
     public static final int RDX = 2;
     public static final int RBX = 3;
     public static final int RSP = 4;
-    
-public static final int RSI = 6;
+
+    public static final int RSI = 6;
     public static final int RDI = 7;
     public static final int R8 = 8;
     public static final int R9 = 9;
@@ -92,7 +92,9 @@ public static final int RSI = 6;
     }
 
     /// Asks for a line in the first-level cache. No address faults.
-public void prefetch(Memory line) { integer(1, line, 0x0f, 0x18); }
+    public void prefetch(Memory line) {
+        integer(1, line, 0x0f, 0x18);
+    }
 
     /// Saves one of the first eight registers on the stack.
     public void push(int register) {
@@ -174,14 +176,23 @@ public void prefetch(Memory line) { integer(1, line, 0x0f, 0x18); }
         operand(register, other, 1);
     }
 
-    private void vex(int map, int prefix, boolean w, boolean wide, int opcode, int register, int source, Operand other) {
-        emit(0xc4, (~extensions(register, other) & 7) << 5 | map, (w ? 0x80 : 0) | (~source & 15) << 3 | (wide ? 4 : 0) | prefix, opcode);
+    private void vex(
+            int map, int prefix, boolean w, boolean wide, int opcode, int register, int source, Operand other) {
+        emit(
+                0xc4,
+                (~extensions(register, other) & 7) << 5 | map,
+                (w ? 0x80 : 0) | (~source & 15) << 3 | (wide ? 4 : 0) | prefix,
+                opcode);
         operand(register, other, 1);
     }
 
-    private void evex(int map, int prefix, Lanes lanes, int flags, int opcode, int register, int source, Operand other) {
+    private void evex(
+            int map, int prefix, Lanes lanes, int flags, int opcode, int register, int source, Operand other) {
         emit(0x62, (~extensions(register, other) & 7) << 5 | (~register & 16) | map);
-        emit((lanes.single() ? 0 : 0x80) | (~source & 15) << 3 | 4 | prefix, 0x40 | flags | (~source & 16) >> 1, opcode);
+        emit(
+                (lanes.single() ? 0 : 0x80) | (~source & 15) << 3 | 4 | prefix,
+                0x40 | flags | (~source & 16) >> 1,
+                opcode);
     }
 
     /// The bits R, X and B, which hold what does not fit of the registers' numbers.

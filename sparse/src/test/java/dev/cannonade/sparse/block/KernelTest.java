@@ -56,38 +56,50 @@ class KernelTest {
     }
 
     @ParameterizedTest
-@CsvSource({"64,false", "128,false", "256,false", "512,false", "256,true", "512,true"})
-void everyVectorWidthUpToTheHardwares(int bits, boolean machineCode) {
-  onCpuWith(bits, machineCode, context -> everySize(context, machineCode ? 37 : 19));
-}
+    @CsvSource({"64,false", "128,false", "256,false", "512,false", "256,true", "512,true"})
+    void everyVectorWidthUpToTheHardwares(int bits, boolean machineCode) {
+        onCpuWith(bits, machineCode, context -> everySize(context, machineCode ? 37 : 19));
+    }
 
-private static void onCpuWith(int bits, boolean machineCode, Consumer<Context> test) {
-  int lanes = machineCode ? Simd.machineCodeLanes() : Simd.lanes();
-  assumeTrue(lanes > 0, "this processor runs no generated machine code");
-  Environment.withSetting("vector-bits", Integer.toString(Math.min(bits, Double.SIZE * lanes)),
-     () -> Environment.withSetting("machine-code", Boolean.toString(machineCode), () -> Draw.on(DeviceKind.CPU).run(1, test)));
-}
+    private static void onCpuWith(int bits, boolean machineCode, Consumer<Context> test) {
+        int lanes = machineCode ? Simd.machineCodeLanes() : Simd.lanes();
+        assumeTrue(lanes > 0, "this processor runs no generated machine code");
+        Environment.withSetting(
+                "vector-bits",
+                Integer.toString(Math.min(bits, Double.SIZE * lanes)),
+                () -> Environment.withSetting(
+                        "machine-code",
+                        Boolean.toString(machineCode),
+                        () -> Draw.on(DeviceKind.CPU).run(1, test)));
+    }
 
-@ParameterizedTest
-@EnumSource(ElementType.class)
-void machineCodeGivesTheBitsOfTheVectorApi(ElementType type) {
-  Blocking sizes = Blocking.of(1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 23, 33, 70);
-  List<double[]> results = new ArrayList<>();
-  Consumer<Context> square = context -> {
-     SplittableRandom random = new SplittableRandom(7);
-     BlockSparseMatrix a = Reference.random(random, sizes, sizes, 0.7, 2).build(context).converted(type);
-     a.scale(type.isComplex() ? new Complex(0.6, 0.8) : Complex.of(1));
-     try (LocalBlocks blocks = a.times(a).localBlocks()) {
-        results.add(IntStream.range(0, blocks.count()).mapToObj(blocks::get).flatMapToDouble(DoubleStream::of).toArray());
-     }
-  };
-  onCpuWith(256, false, square);
-  onCpuWith(256, true, square);
-  onCpuWith(512, true, square);
-  assertThat(results).hasSize(3).allMatch(values -> values.length > 0 && Arrays.equals(values, results.getFirst()));
-}
+    @ParameterizedTest
+    @EnumSource(ElementType.class)
+    void machineCodeGivesTheBitsOfTheVectorApi(ElementType type) {
+        Blocking sizes = Blocking.of(1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 23, 33, 70);
+        List<double[]> results = new ArrayList<>();
+        Consumer<Context> square = context -> {
+            SplittableRandom random = new SplittableRandom(7);
+            BlockSparseMatrix a = Reference.random(random, sizes, sizes, 0.7, 2)
+                    .build(context)
+                    .converted(type);
+            a.scale(type.isComplex() ? new Complex(0.6, 0.8) : Complex.of(1));
+            try (LocalBlocks blocks = a.times(a).localBlocks()) {
+                results.add(IntStream.range(0, blocks.count())
+                        .mapToObj(blocks::get)
+                        .flatMapToDouble(DoubleStream::of)
+                        .toArray());
+            }
+        };
+        onCpuWith(256, false, square);
+        onCpuWith(256, true, square);
+        onCpuWith(512, true, square);
+        assertThat(results)
+                .hasSize(3)
+                .allMatch(values -> values.length > 0 && Arrays.equals(values, results.getFirst()));
+    }
 
-@Test
+    @Test
     void theGpuWithoutTensorCores() {
         Environment.withSetting(
                 "tensor-cores",

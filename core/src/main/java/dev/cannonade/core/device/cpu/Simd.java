@@ -19,7 +19,11 @@ public final class Simd {
     private static final boolean FMA =
             vmOption("UseFMA").map(Boolean::parseBoolean).orElse(true);
 
-    private static final int X86_LANES = FMA && System.getProperty("os.name").equals("Linux") && System.getProperty("os.arch").equals("amd64") ? hardwareBits() / Double.SIZE : 0;
+    private static final int X86_LANES = FMA
+                    && System.getProperty("os.name").equals("Linux")
+                    && System.getProperty("os.arch").equals("amd64")
+            ? hardwareBits() / Double.SIZE
+            : 0;
 
     private Simd() {}
 
@@ -65,7 +69,11 @@ public final class Simd {
     /// lower it.
     public static int lanes() {
         if (VECTOR_API.isEmpty()) {
-            Warnings.once("no-vector-api", (machineCodeLanes() > 0 ? "SpMM runs" : "CPU kernels run") + " several times slower without the Vector API; start the JVM with --add-modules " + MODULE);
+            Warnings.once(
+                    "no-vector-api",
+                    (machineCodeLanes() > 0 ? "SpMM runs" : "CPU kernels run")
+                            + " several times slower without the Vector API; start the JVM with --add-modules "
+                            + MODULE);
         }
         return Math.min(HARDWARE_LANES, wantedLanes());
     }
@@ -76,7 +84,8 @@ public final class Simd {
         int lanes = Math.min(X86_LANES, wantedLanes());
         Optional<Boolean> wanted = Settings.get("machine-code", Spelling::parseSwitch);
         if (lanes < 4 && wanted.orElse(false)) {
-            throw new IllegalArgumentException("CANNONADE_MACHINE_CODE=true needs Linux on x86-64, and vectors of 256 bits or more");
+            throw new IllegalArgumentException(
+                    "CANNONADE_MACHINE_CODE=true needs Linux on x86-64, and vectors of 256 bits or more");
         }
         return lanes >= 4 && wanted.orElse(true) ? lanes : 0;
     }
@@ -85,11 +94,12 @@ public final class Simd {
         return Settings.get("vector-bits", Simd::parseLanes).orElse(Integer.MAX_VALUE);
     }
 
-private static int parseLanes(String text) {
-        int bits = Spelling.parseCount(text); int widest = Math.max(HARDWARE_LANES, X86_LANES) * Double.SIZE;
+    private static int parseLanes(String text) {
+        int bits = Spelling.parseCount(text);
+        int widest = Math.max(HARDWARE_LANES, X86_LANES) * Double.SIZE;
         if (Integer.bitCount(bits) != 1 || bits < Double.SIZE || bits > widest) {
-            throw new IllegalArgumentException("%d is not a power of two from 64 to %d, the widest that this JVM offers"
-                    .formatted(bits, widest));
+            throw new IllegalArgumentException(
+                    "%d is not a power of two from 64 to %d, the widest that this JVM offers".formatted(bits, widest));
         }
         return bits / Double.SIZE;
     }
@@ -112,6 +122,9 @@ private static int parseLanes(String text) {
     static String describe() {
         int lanes = lanes();
         String compiled = lanes == 1 ? "scalar code" : lanes * Double.SIZE + "-bit vectors";
-        return compiled + (machineCodeLanes() == 0 ? "" : machineCodeLanes() == 8 ? ", AVX-512 machine code" : ", AVX2 machine code");
+        return compiled
+                + (machineCodeLanes() == 0
+                        ? ""
+                        : machineCodeLanes() == 8 ? ", AVX-512 machine code" : ", AVX2 machine code");
     }
 }

@@ -1,6 +1,7 @@
 package dev.cannonade.sparse.block.cannon;
 
 import dev.cannonade.comm.Reduction;
+import dev.cannonade.comm.channel.Channel;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.sparse.block.kernel.BlockKernels;
@@ -62,9 +63,9 @@ public final class Cannon {
                 0,
                 mask);
         RowCounts counts = local("symbolic", () -> kernels.count(pattern));
+        int[] stageStarts = context.timed("pack", () -> panels.stage(kernels.passesWorthMaking(counts)));
         Multiplier multiplier = local(
-                "prepare",
-                () -> operation.scope().own(kernels.prepare(product, panels.sliceStarts(), counts.totalFlops())));
+                "prepare", () -> operation.scope().own(kernels.prepare(product, stageStarts, counts.totalFlops())));
 
         List<Blocks> finished = new ArrayList<>();
         int done = 0;
@@ -76,7 +77,7 @@ public final class Cannon {
                 scaleOld(batch, old);
             }
             if (!recipe.alpha().isZero()) {
-                runTicks(panels, multiplier, batch, fresh);
+                runStages(panels, stageStarts.length - 1, multiplier, batch, fresh);
             }
             finished.add(filter(batch));
             done = end;
@@ -105,17 +106,15 @@ public final class Cannon {
         }
     }
 
-    private void runTicks(Panels panels, Multiplier multiplier, Blocks c, boolean fresh) {
-        Panels.Tick next = context.timed("shift", () -> panels.start(0, c.firstRow(), c.endRow()));
-        for (int tick = 0; tick < panels.ticks(); tick++) {
-            Panels.Tick now = next;
-            int following = tick + 1;
-            context.step("wait for panels", now.transfer()::await);
-            if (following < panels.ticks()) {
-                next = context.timed("shift", () -> panels.start(following, c.firstRow(), c.endRow()));
+    private void runStages(Panels panels, int stages, Multiplier multiplier, Blocks c, boolean fresh) {
+        Channel.Transfer arriving = panels.start(0, c.firstRow(), c.endRow());
+        for (int stage = 0; stage < stages; stage++) {
+            int now = stage;
+            context.step("wait for panels", arriving::await);
+            if (stage + 1 < stages) {
+                arriving = panels.start(stage + 1, c.firstRow(), c.endRow());
             }
-            context.step(
-                    "numeric", () -> multiplier.run(c, now.slice(), now.aBase(), now.bBase(), fresh && following == 1));
+            context.step("numeric", () -> multiplier.run(c, now, fresh && now == 0));
         }
     }
 

@@ -5,11 +5,10 @@ import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.core.device.Device;
-import dev.cannonade.core.memory.Buffer;
 import dev.cannonade.core.memory.Scope;
-import dev.cannonade.sparse.block.kernel.BlockKernels;
 import dev.cannonade.sparse.block.kernel.Moves;
 import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.Picks;
 import dev.cannonade.sparse.block.storage.Places;
 import dev.cannonade.sparse.block.storage.Shape;
 import java.lang.foreign.MemorySegment;
@@ -17,37 +16,54 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.IntFunction;
-import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
+import java.util.function.LongUnaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /// The panels of one operand that pass through a process row (for A) or a process column (for B).
 ///
 /// Each member of the ring stores a run of slices, and knows the index of all. It reads its own blocks where they
-/// are. Another member's panel arrives with its blocks end to end, in row order, in one of two slots.
+/// are, and sends them from there too unless they are scattered. Another member's panel arrives with its blocks end
+/// to end, in row order, in the slot of its stage.
 final class PanelRing {
+    /// Blocks that lie in shorter runs than this, on average, are packed into one message.
+    private static final long RUN_BYTES = 4L << 20;
+
     private final Device device;
+    private final Shape shape;
     private final int member;
     private final int members;
     private final int perMember;
-    private final List<Panel> panels = new ArrayList<>();
+    private final Panel[] panels;
+
+    /// Where this rank's blocks lie, for each of its slices.
+    private final long[][] stored;
+
+    /// The same, for sending.
+    private final long[][] outgoing;
+
+    /// Where each slice of another member arrives.
+    private final long[] arrivals;
+
     private final Blocks index;
-    private final List<Buffer> inSlots = new ArrayList<>();
-    private long outSlot;
-    private int arrivals;
 
-    /// For each own slice, the device's list of the moves that pack it into the slot for sending.
-    private final List<Buffer> packing = new ArrayList<>();
+    /// For each block of the index, its number among the panels' blocks.
+    private final int[] order;
 
-    /// This rank's blocks, with each one's place in the ring's index, and its slice.
+    /// This rank's blocks, with each one's place in the ring's numbering, and its slice.
     record Own(Blocks blocks, Places places, int[] slices, boolean withNorms) {}
+
+    /// How this rank's kernels number the blocks, where that differs from the ring's numbering.
+    record Numbering(Shape shape, UnaryOperator<Places> places) {}
 
     /// One slice: its blocks' places in row order, their offsets when packed, and their norms if the product has a
     /// filter.
-    private record Panel(Places places, long[] offsets, double[] norms) {
+    ///
+    /// @param runs the first block of each message, and last the number of blocks
+    private record Panel(Places places, long[] offsets, double[] norms, int[] runs) {
         long bytes() {
             return offsets[places.count()];
         }
@@ -67,27 +83,34 @@ final class PanelRing {
         }
     }
 
-    /// Shares the index around `ring`, and reserves the slots in the operation's scope. Collective over all ranks.
-    PanelRing(Device device, Operation operation, Communicator ring, Own own, Shape shape, int slices) {
+    /// Shares the index around `ring`. It has no addresses until [#reserve]. Collective over all ranks.
+    PanelRing(
+            Device device, Operation operation, Communicator ring, Own own, Shape shape, int slices, Numbering local) {
         this.device = device;
+        this.shape = shape;
         member = ring.rank();
         members = ring.size();
         perMember = slices / members;
-        int[] bySlice = Places.sortedBy(
-                own.slices(), slices, IntStream.range(0, own.slices().length).toArray());
-        int[] starts = Places.starts(own.slices(), slices);
-        IntFunction<IntStream> blocksOf = slice -> Arrays.stream(bySlice, starts[slice], starts[slice + 1]);
-        share(ring, own, shape, blocksOf);
-        long[] stored = own.blocks().addresses();
-        IntFunction<long[]> addresses = slice -> isOwn(slice)
-                ? blocksOf.apply(slice).mapToLong(block -> stored[block]).toArray()
-                : Arrays.copyOf(
-                        panels.get(slice).offsets(), panels.get(slice).places().count());
+        panels = new Panel[slices];
+        stored = new long[perMember][];
+        outgoing = new long[perMember][];
+        arrivals = new long[slices];
+        share(ring, own);
+        Places places = local.places()
+                .apply(Places.concat(Stream.of(panels).map(Panel::places).toList()));
+        order = operation.obtain(() -> places.order(local.shape()));
         index = operation.obtain(() -> {
-            if (members > 1) {
-                reserveSlots(operation.scope(), shape, addresses);
+            Blocks blocks = operation
+                    .scope()
+                    .own(Blocks.indexing(device, local.shape(), places, order, new long[order.length]));
+            if (own.withNorms()) {
+                double[] norms = Stream.of(panels)
+                        .flatMapToDouble(panel -> DoubleStream.of(panel.norms()))
+                        .toArray();
+                blocks.ensureNorms(
+                        address -> device.compute().upload(MemorySegment.ofArray(Picks.of(norms, order)), address));
             }
-            return uploadIndex(operation.scope(), shape, addresses, own.withNorms());
+            return blocks;
         });
     }
 
@@ -95,93 +118,120 @@ final class PanelRing {
         return slice / perMember == member;
     }
 
-    private void share(Communicator ring, Own own, Shape shape, IntFunction<IntStream> blocksOf) {
+    private void share(Communicator ring, Own own) {
+        int[] bySlice = Places.sortedBy(own.slices(), panels.length, Picks.all(own.slices().length));
+        int[] starts = Places.starts(own.slices(), panels.length);
+        long[] addresses = own.blocks().addresses();
         double[] norms = device.downloadDoubles(
                 own.blocks().normArray(), own.withNorms() ? own.blocks().count() : 0);
-        Panel[] bySlice = new Panel[members * perMember];
         for (int nth = 0; nth < perMember; nth++) {
-            int[] blocks = blocksOf.apply(member * perMember + nth).toArray();
-            List<int[]> rows = ring.allGather(
-                    ArrayKind.INTS,
-                    IntStream.of(blocks)
-                            .map(block -> own.places().rows()[block])
-                            .toArray());
-            List<int[]> cols = ring.allGather(
-                    ArrayKind.INTS,
-                    IntStream.of(blocks)
-                            .map(block -> own.places().cols()[block])
-                            .toArray());
+            int slice = member * perMember + nth;
+            int[] blocks = Arrays.copyOfRange(bySlice, starts[slice], starts[slice + 1]);
+            stored[nth] = Picks.of(addresses, blocks);
+            Places mine = new Places(
+                    Picks.of(own.places().rows(), blocks), Picks.of(own.places().cols(), blocks));
+            List<int[]> rows = ring.allGather(ArrayKind.INTS, mine.rows());
+            List<int[]> cols = ring.allGather(ArrayKind.INTS, mine.cols());
+            List<int[]> runs = ring.allGather(ArrayKind.INTS, runs(stored[nth], mine.offsets(shape)));
             List<double[]> theirNorms = own.withNorms()
-                    ? ring.allGather(
-                            ArrayKind.DOUBLES,
-                            IntStream.of(blocks)
-                                    .mapToDouble(block -> norms[block])
-                                    .toArray())
+                    ? ring.allGather(ArrayKind.DOUBLES, Picks.of(norms, blocks))
                     : Collections.nCopies(members, norms);
             for (int other = 0; other < members; other++) {
                 Places places = new Places(rows.get(other), cols.get(other));
-                bySlice[other * perMember + nth] = new Panel(places, places.offsets(shape), theirNorms.get(other));
+                panels[other * perMember + nth] =
+                        new Panel(places, places.offsets(shape), theirNorms.get(other), runs.get(other));
             }
         }
-        panels.addAll(List.of(bySlice));
     }
 
-    private void reserveSlots(Scope scope, Shape shape, IntFunction<long[]> addresses) {
-        for (int slot = 0; slot < Math.min(2, panels.size() - perMember); slot++) {
-            inSlots.add(scope.own(device.memory().allocate(largestPanel(slice -> !isOwn(slice)))));
-        }
-        outSlot = scope.own(device.memory().allocate(largestPanel(this::isOwn))).address();
-        for (int slice = member * perMember; isOwn(slice); slice++) {
-            Panel panel = panels.get(slice);
-            long[] from = addresses.apply(slice);
-            Moves moves = new Moves();
-            for (int block = 0; block < from.length; block++) {
-                moves.add(
-                        from[block],
-                        outSlot + panel.offsets()[block],
-                        shape.rowSizes()[panel.places().rows()[block]],
-                        shape.colSizes()[panel.places().cols()[block]]);
-            }
-            packing.add(scope.own(moves.upload(device)));
-        }
-    }
-
-    private long largestPanel(IntPredicate among) {
-        return IntStream.range(0, panels.size())
-                .filter(among)
-                .mapToLong(slice -> panels.get(slice).bytes())
-                .max()
-                .orElse(0);
-    }
-
-    private Blocks uploadIndex(Scope scope, Shape shape, IntFunction<long[]> addresses, boolean withNorms) {
-        Places places = Places.concat(panels.stream().map(Panel::places).toList());
-        int[] order = places.order(shape);
-        long[] all = IntStream.range(0, panels.size())
-                .mapToObj(addresses)
-                .flatMapToLong(LongStream::of)
+    private static int[] runs(long[] addresses, long[] offsets) {
+        int count = addresses.length;
+        int[] starts = IntStream.rangeClosed(0, count)
+                .filter(block -> block == 0 || block == count || !follows(addresses, offsets, block))
                 .toArray();
-        Blocks blocks = scope.own(Blocks.indexing(device, shape, places, order, all));
-        if (withNorms) {
-            double[] norms = panels.stream()
-                    .flatMapToDouble(panel -> DoubleStream.of(panel.norms()))
-                    .toArray();
-            double[] sorted =
-                    IntStream.of(order).mapToDouble(place -> norms[place]).toArray();
-            blocks.ensureNorms(address -> device.compute().upload(MemorySegment.ofArray(sorted), address));
-        }
-        return blocks;
+        return (starts.length - 2) * RUN_BYTES <= offsets[count] ? starts : new int[] {0, count};
+    }
+
+    private static boolean follows(long[] addresses, long[] offsets, int block) {
+        return addresses[block] - addresses[block - 1] == offsets[block] - offsets[block - 1];
     }
 
     Blocks index() {
         return index;
     }
 
-    /// Packs what another member needs from this one, and appends the messages of one tick, in which member `m`,
-    /// the rank `rankOf(m)`, needs the rows `firstRow` to `endRow - 1` of the slice `needs(m)`.
-    ///
-    /// @return what to add to the addresses in the index, for the slice that this member needs
-    long shift(
+    /// The room for the panels of these stages, each a list of slices.
+    long slotBytes(List<int[]> stages) {
+        return slotBytes(stages, 0) + slotBytes(stages, 1);
+    }
+
+    /// Stages take turns in two slots: one fills while the other is multiplied.
+    private long slotBytes(List<int[]> stages, int slot) {
+        return IntStream.range(0, stages.size())
+                .filter(stage -> stage % 2 == slot)
+                .mapToLong(stage -> IntStream.of(stages.get(stage))
+                        .filter(slice -> !isOwn(slice))
+                        .mapToLong(slice -> panels[slice].bytes())
+                        .sum())
+                .max()
+                .orElse(0);
+    }
+
+    /// Reserves the slots in `scope`, packs this rank's panels for sending, and writes the addresses of the index.
+    void reserve(Scope scope, List<int[]> stages) {
+        LongUnaryOperator allocate =
+                bytes -> scope.own(device.memory().allocate(bytes)).address();
+        long[] slots = {allocate.applyAsLong(slotBytes(stages, 0)), allocate.applyAsLong(slotBytes(stages, 1))};
+        for (int stage = 0; stage < stages.size(); stage++) {
+            long next = slots[stage % 2];
+            for (int slice : stages.get(stage)) {
+                if (!isOwn(slice)) {
+                    arrivals[slice] = next;
+                    next += panels[slice].bytes();
+                } else if (members > 1) {
+                    outgoing[slice % perMember] = contiguous(slice, allocate);
+                }
+            }
+        }
+        long[] addresses = new long[order.length];
+        for (int slice = 0, first = 0;
+                slice < panels.length;
+                first += panels[slice++].places().count()) {
+            long[] from = isOwn(slice) ? stored[slice % perMember] : panels[slice].offsets();
+            long base = isOwn(slice) ? 0 : arrivals[slice];
+            for (int block = 0; block < panels[slice].places().count(); block++) {
+                addresses[first + block] = base + from[block];
+            }
+        }
+        device.compute().upload(MemorySegment.ofArray(Picks.of(addresses, order)), index.addressArray());
+    }
+
+    /// The addresses of an own slice's blocks, after packing them if its messages need that.
+    private long[] contiguous(int slice, LongUnaryOperator allocate) {
+        Panel panel = panels[slice];
+        long[] from = stored[slice % perMember];
+        if (panel.runs().length > 2
+                || IntStream.range(1, from.length).allMatch(block -> follows(from, panel.offsets(), block))) {
+            return from;
+        }
+        long slot = allocate.applyAsLong(panel.bytes());
+        long[] to = new long[from.length];
+        Moves moves = new Moves();
+        for (int block = 0; block < from.length; block++) {
+            to[block] = slot + panel.offsets()[block];
+            moves.add(
+                    from[block],
+                    to[block],
+                    shape.rowSizes()[panel.places().rows()[block]],
+                    shape.colSizes()[panel.places().cols()[block]]);
+        }
+        moves.run(device, Moves.Kind.COPY, shape.type());
+        return to;
+    }
+
+    /// Appends the messages of one tick, in which member `m`, the rank `rankOf(m)`, needs the rows `firstRow` to
+    /// `endRow - 1` of the slice `needs(m)`.
+    void shift(
             IntUnaryOperator needs,
             IntUnaryOperator rankOf,
             int firstRow,
@@ -190,26 +240,28 @@ final class PanelRing {
             List<Message> receives) {
         int wanted = needs.applyAsInt(member);
         if (isOwn(wanted)) {
-            return 0;
+            return;
         }
         int taker = IntStream.range(0, members)
                 .filter(other -> isOwn(needs.applyAsInt(other)))
                 .findFirst()
                 .orElseThrow();
-        int given = needs.applyAsInt(taker);
-        Panel out = panels.get(given);
-        int first = out.firstFrom(firstRow);
-        long moves = packing.get(given % perMember).address() + (long) first * Moves.BYTES;
-        BlockKernels.of(device).move(Moves.Kind.COPY, index.shape().type(), moves, out.firstFrom(endRow) - first);
-        sends.add(rowsOf(out, firstRow, endRow, rankOf.applyAsInt(taker), outSlot));
-
-        long inSlot = inSlots.get(arrivals++ % inSlots.size()).address();
-        receives.add(rowsOf(panels.get(wanted), firstRow, endRow, rankOf.applyAsInt(wanted / perMember), inSlot));
-        return inSlot;
+        sends.addAll(rowsOf(needs.applyAsInt(taker), firstRow, endRow, rankOf.applyAsInt(taker)));
+        receives.addAll(rowsOf(wanted, firstRow, endRow, rankOf.applyAsInt(wanted / perMember)));
     }
 
-    private static Message rowsOf(Panel panel, int firstRow, int endRow, int peer, long slot) {
-        long start = panel.offsets()[panel.firstFrom(firstRow)];
-        return new Message(peer, slot + start, panel.offsets()[panel.firstFrom(endRow)] - start);
+    private List<Message> rowsOf(int slice, int firstRow, int endRow, int peer) {
+        Panel panel = panels[slice];
+        List<Message> messages = new ArrayList<>();
+        for (int run = 0; run + 1 < panel.runs().length; run++) {
+            int first = Math.max(panel.runs()[run], panel.firstFrom(firstRow));
+            int end = Math.min(panel.runs()[run + 1], panel.firstFrom(endRow));
+            if (first < end) {
+                long address =
+                        isOwn(slice) ? outgoing[slice % perMember][first] : arrivals[slice] + panel.offsets()[first];
+                messages.add(new Message(peer, address, panel.offsets()[end] - panel.offsets()[first]));
+            }
+        }
+        return messages;
     }
 }

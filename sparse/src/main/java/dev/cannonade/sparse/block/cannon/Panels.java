@@ -15,12 +15,8 @@ import dev.cannonade.sparse.block.storage.Layout;
 import dev.cannonade.sparse.block.storage.Slices;
 import java.util.List;
 
-/// The operands of a product as one rank meets them: their whole indices at once, and their values slice by slice.
+/// The operands of a product as one rank meets them: their whole indices at once, and their values stage by stage.
 interface Panels {
-    /// The slice of one tick, whose values lie at the addresses in the indices plus these bases once it has
-    /// arrived.
-    record Tick(int slice, long aBase, long bBase, Channel.Transfer transfer) {}
-
     /// Lines the operands up with the result's `layout`. What this reserves is in the operation's scope.
     /// Collective.
     static Panels open(RankContext context, Operation operation, Layout layout, Operand a, Operand b, Recipe recipe) {
@@ -70,28 +66,27 @@ interface Panels {
     /// The index of B: all inner blocks, by this rank's block columns.
     Blocks b();
 
-    /// Where each slice starts among the inner blocks, and last their number.
-    int[] sliceStarts();
+    /// Groups Cannon's ticks into stages, each of which is one transfer and one pass over C, and reserves their
+    /// room. There are about `wanted`, or more if memory is short. The indices have their addresses from then on.
+    /// Collective.
+    ///
+    /// @return where each stage starts among the inner blocks, and last their number
+    int[] stage(int wanted);
 
-    /// The number of ticks.
-    default int ticks() {
-        return sliceStarts().length - 1;
-    }
-
-    /// Starts to fetch the panels of a tick, for the block rows `firstRow` to `endRow - 1`. The tick before must
+    /// Starts to fetch the panels of a stage, for the block rows `firstRow` to `endRow - 1`. The stage before must
     /// have arrived, and the one before that have been multiplied. Collective.
-    Tick start(int tick, int firstRow, int endRow);
+    Channel.Transfer start(int stage, int firstRow, int endRow);
 
     /// On a single rank nothing moves, and the indices never leave the device.
     record Resident(Blocks a, Blocks b) implements Panels {
         @Override
-        public int[] sliceStarts() {
+        public int[] stage(int wanted) {
             return new int[] {0, b.shape().rows()};
         }
 
         @Override
-        public Tick start(int tick, int firstRow, int endRow) {
-            return new Tick(0, 0, 0, () -> {});
+        public Channel.Transfer start(int stage, int firstRow, int endRow) {
+            return () -> {};
         }
     }
 }

@@ -1,12 +1,16 @@
 package dev.cannonade.sparse.block.cannon;
 
 import dev.cannonade.comm.ProcessGrid;
+import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.channel.Channel;
 import dev.cannonade.comm.channel.Message;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.ElementType;
+import dev.cannonade.core.device.Device;
 import dev.cannonade.sparse.block.operand.Operand;
 import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.Picks;
 import dev.cannonade.sparse.block.storage.Places;
 import dev.cannonade.sparse.block.storage.Shape;
 import dev.cannonade.sparse.block.storage.Slices;
@@ -19,72 +23,78 @@ import java.util.stream.IntStream;
 /// With V slices, a = V / Pc and b = V / Pr, rank (r, c) multiplies slice `(r b + c a + t) mod V` at tick t. So
 /// each tick is a cyclic shift along every process row and column. A panel comes straight from the rank that
 /// stores it, and is not relayed: that needs no initial skew, and lets each batch of rows start afresh.
+///
+/// The kernels see the inner blocks numbered in the order of this rank's ticks, so that a stage is one range of
+/// them.
 final class ShiftedPanels implements Panels {
+    /// Stages of several ticks take this share of the free memory at most.
+    private static final double SLOT_SHARE = 0.125;
+
+    private final Operation operation;
+    private final Device device;
     private final Channel channel;
     private final Slices slices;
     private final int row;
     private final int col;
-    private final int[] sliceStarts;
+
+    /// Where each tick starts among the inner blocks, and last their number.
+    private final int[] tickStarts;
+
     private final PanelRing a;
     private final PanelRing b;
+    private int ticksPerStage = 1;
 
     /// Shares the indices of `left` and `right`, whose inner dimension is already dealt by `slices`. Collective.
     ShiftedPanels(
             RankContext context, Operation operation, Slices slices, Operand left, Operand right, boolean withNorms) {
+        this.operation = operation;
         this.slices = slices;
+        device = context.hardware();
         channel = context.channelFor(
                 operation, left.blocks().bytes() + right.blocks().bytes());
         ProcessGrid grid = slices.grid();
         row = grid.rowOf(context.rank());
         col = grid.colOf(context.rank());
 
-        // The kernels see the inner blocks renumbered, slice after slice.
         int[] sliceOf = slices.sliceOfBlock();
-        int[] order = Places.sortedBy(
-                sliceOf, slices.count(), IntStream.range(0, sliceOf.length).toArray());
-        int[] position = new int[order.length];
-        IntStream.range(0, order.length).forEach(at -> position[order[at]] = at);
-        int[] innerSizes = IntStream.of(order).map(left.colBlocking()::size).toArray();
-        sliceStarts = Places.starts(sliceOf, slices.count());
+        int[] tickOf = IntStream.of(sliceOf)
+                .map(slice -> Math.floorMod(slice - sliceAt(row, col, 0), slices.count()))
+                .toArray();
+        tickStarts = Places.starts(tickOf, slices.count());
+        int[] order = Places.sortedBy(tickOf, slices.count(), Picks.all(tickOf.length));
+        int[] position = Places.sortedBy(order, order.length, Picks.all(order.length));
+        int[] sizes =
+                IntStream.range(0, order.length).map(left.colBlocking()::size).toArray();
+        int[] heights = left.blocks().shape().rowSizes();
+        int[] widths = right.blocks().shape().colSizes();
+        ElementType type = left.layout().type();
 
-        Places aStored = left.blocks().places();
-        Places bStored = right.blocks().places();
-        int[] aInner =
-                IntStream.of(aStored.cols()).map(left.layout().cols()::global).toArray();
-        int[] bInner =
-                IntStream.of(bStored.rows()).map(right.layout().rows()::global).toArray();
+        Places inA = left.blocks().places();
+        int[] innerOfA = Picks.of(left.layout().cols().globals(), inA.cols());
         a = new PanelRing(
-                context.hardware(),
+                device,
                 operation,
                 operation.all().row(grid),
                 new PanelRing.Own(
-                        left.blocks(),
-                        new Places(aStored.rows(), pick(position, aInner)),
-                        pick(sliceOf, aInner),
-                        withNorms),
-                new Shape(
-                        left.blocks().shape().rowSizes(),
-                        innerSizes,
-                        left.layout().type()),
-                slices.count());
+                        left.blocks(), new Places(inA.rows(), innerOfA), Picks.of(sliceOf, innerOfA), withNorms),
+                new Shape(heights, sizes, type),
+                slices.count(),
+                new PanelRing.Numbering(
+                        new Shape(heights, Picks.of(sizes, order), type),
+                        places -> new Places(places.rows(), Picks.of(position, places.cols()))));
+        Places inB = right.blocks().places();
+        int[] innerOfB = Picks.of(right.layout().rows().globals(), inB.rows());
         b = new PanelRing(
-                context.hardware(),
+                device,
                 operation,
                 operation.all().column(grid),
                 new PanelRing.Own(
-                        right.blocks(),
-                        new Places(pick(position, bInner), bStored.cols()),
-                        pick(sliceOf, bInner),
-                        withNorms),
-                new Shape(
-                        innerSizes,
-                        right.blocks().shape().colSizes(),
-                        left.layout().type()),
-                slices.count());
-    }
-
-    private static int[] pick(int[] table, int[] indices) {
-        return IntStream.of(indices).map(index -> table[index]).toArray();
+                        right.blocks(), new Places(innerOfB, inB.cols()), Picks.of(sliceOf, innerOfB), withNorms),
+                new Shape(sizes, widths, type),
+                slices.count(),
+                new PanelRing.Numbering(
+                        new Shape(Picks.of(sizes, order), widths, type),
+                        places -> new Places(Picks.of(position, places.rows()), places.cols())));
     }
 
     @Override
@@ -98,18 +108,43 @@ final class ShiftedPanels implements Panels {
     }
 
     @Override
-    public int[] sliceStarts() {
-        return sliceStarts;
+    public int[] stage(int wanted) {
+        int ticks = Math.ceilDiv(slices.count(), Math.clamp(wanted, 1, slices.count()));
+        long room = (long) (SLOT_SHARE * device.memory().availableBytes());
+        while (ticks > 1 && a.slotBytes(stages(ticks)) + b.slotBytes(stages(ticks)) > room) {
+            ticks /= 2;
+        }
+        ticksPerStage = (int) operation.all().allReduce(ticks, Reduction.MIN);
+        List<int[]> stages = stages(ticksPerStage);
+        operation.attempt(() -> List.of(a, b).forEach(ring -> ring.reserve(operation.scope(), stages)));
+        return IntStream.rangeClosed(0, stages.size())
+                .map(stage -> tickStarts[Math.min(stage * ticksPerStage, slices.count())])
+                .toArray();
+    }
+
+    /// The slices of each stage.
+    private List<int[]> stages(int ticks) {
+        return IntStream.range(0, Math.ceilDiv(slices.count(), ticks))
+                .mapToObj(stage -> ticksOf(stage, ticks)
+                        .map(tick -> sliceAt(row, col, tick))
+                        .toArray())
+                .toList();
+    }
+
+    private IntStream ticksOf(int stage, int ticks) {
+        return IntStream.range(stage * ticks, Math.min((stage + 1) * ticks, slices.count()));
     }
 
     @Override
-    public Tick start(int tick, int firstRow, int endRow) {
+    public Channel.Transfer start(int stage, int firstRow, int endRow) {
         ProcessGrid grid = slices.grid();
         List<Message> sends = new ArrayList<>();
         List<Message> receives = new ArrayList<>();
-        long aBase = a.shift(c -> sliceAt(row, c, tick), c -> grid.rank(row, c), firstRow, endRow, sends, receives);
-        long bBase = b.shift(r -> sliceAt(r, col, tick), r -> grid.rank(r, col), 0, Integer.MAX_VALUE, sends, receives);
-        return new Tick(sliceAt(row, col, tick), aBase, bBase, channel.start(sends, receives));
+        ticksOf(stage, ticksPerStage).forEachOrdered(tick -> {
+            a.shift(c -> sliceAt(row, c, tick), c -> grid.rank(row, c), firstRow, endRow, sends, receives);
+            b.shift(r -> sliceAt(r, col, tick), r -> grid.rank(r, col), 0, Integer.MAX_VALUE, sends, receives);
+        });
+        return channel.start(sends, receives);
     }
 
     private int sliceAt(int processRow, int processCol, int tick) {

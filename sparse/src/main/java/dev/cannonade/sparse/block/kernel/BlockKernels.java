@@ -25,9 +25,14 @@ public interface BlockKernels {
     /// The second half: writes the columns and addresses of the rows of `c`, each packed from its `rowAddresses`.
     void place(BlockPattern pattern, Blocks c, long[] rowAddresses);
 
-    /// Compiles and reserves all that the numeric step needs, for a product of about `flops`. The inner blocks
-    /// from `sliceStarts[s]` up to `sliceStarts[s + 1]` are slice `s`.
-    Multiplier prepare(Product product, int[] sliceStarts, long flops);
+    /// Into how many passes over C a product of this size can be cut before reading and writing C again costs more
+    /// than the transfers that it hides. Kernels whose bits depend on the passes allow any number, so that each
+    /// tick is one.
+    int passesWorthMaking(RowCounts counts);
+
+    /// Compiles and reserves all that the numeric step needs, for a product of about `flops`. The inner blocks from
+    /// `stageStarts[s]` up to `stageStarts[s + 1]` are stage `s`.
+    Multiplier prepare(Product product, int[] stageStarts, long flops);
 
     /// Sets each block of `c` to `alpha x + beta y`. An operand that lacks the block, or whose factor is 0, counts
     /// as zero. `c` may be either of them. Reserves nothing.

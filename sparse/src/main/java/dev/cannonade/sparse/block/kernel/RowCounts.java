@@ -22,6 +22,11 @@ public record RowCounts(int firstRow, long[] counts) {
         return total(0);
     }
 
+    /// The values of all rows.
+    public long totalElements() {
+        return total(1);
+    }
+
     /// The flops of all rows.
     public long totalFlops() {
         return total(2);

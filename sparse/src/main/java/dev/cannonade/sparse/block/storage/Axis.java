@@ -44,6 +44,11 @@ public final class Axis {
         return sizes;
     }
 
+    /// The global number of each local block.
+    public int[] globals() {
+        return globals;
+    }
+
     /// The global number of a local block.
     public int global(int local) {
         return globals[local];

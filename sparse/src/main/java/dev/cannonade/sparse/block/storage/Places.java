@@ -1,7 +1,6 @@
 package dev.cannonade.sparse.block.storage;
 
 import java.util.List;
-import java.util.stream.IntStream;
 
 /// A list of distinct places of local blocks, in any order, on the host.
 public record Places(int[] rows, int[] cols) {
@@ -30,7 +29,7 @@ public record Places(int[] rows, int[] cols) {
 
     /// The indices of the places, by row and then by column, in linear time.
     public int[] order(Shape shape) {
-        int[] byCol = sortedBy(cols, shape.cols(), IntStream.range(0, count()).toArray());
+        int[] byCol = sortedBy(cols, shape.cols(), Picks.all(count()));
         return sortedBy(rows, shape.rows(), byCol);
     }
 

@@ -23,9 +23,12 @@ import java.util.stream.IntStream;
 /// The block kernels on a rank's cores. Threads share out block rows, so no two write the same block.
 public final class CpuBlockKernels implements BlockKernels {
     /// For smaller blocks, planning what to fetch costs more than waiting for it.
-private static final long FETCHED_BLOCK_BYTES = 192;
+    private static final long FETCHED_BLOCK_BYTES = 192;
 
-private final CpuDevice device;
+    /// With this many flops for each element of C, reading and writing it costs about a twentieth of a pass.
+    private static final long FLOPS_PER_PASS = 1000;
+
+    private final CpuDevice device;
     private final Workers workers;
     private final Map<List<Boolean>, Tiling> tilings = new ConcurrentHashMap<>();
 
@@ -46,11 +49,18 @@ private final CpuDevice device;
     }
 
     @Override
-    public Multiplier prepare(Product product, int[] sliceStarts, long flops) {
+    public int passesWorthMaking(RowCounts counts) {
+        return (int)
+                Math.min(Integer.MAX_VALUE, counts.totalFlops() / Math.max(1, counts.totalElements()) / FLOPS_PER_PASS);
+    }
+
+    @Override
+    public Multiplier prepare(Product product, int[] stageStarts, long flops) {
         boolean single = product.a().shape().type().isSingle();
-boolean fetching = product.b().bytes() >= FETCHED_BLOCK_BYTES * product.b().count();
-Tiling tiling = tilings.computeIfAbsent(List.of(single, fetching), _ -> new Tiling(single, fetching));
-return new CpuMultiplier(device, tiling, product, sliceStarts);
+        boolean fetching =
+                product.b().bytes() >= FETCHED_BLOCK_BYTES * product.b().count();
+        Tiling tiling = tilings.computeIfAbsent(List.of(single, fetching), _ -> new Tiling(single, fetching));
+        return new CpuMultiplier(device, tiling, product, stageStarts);
     }
 
     @Override

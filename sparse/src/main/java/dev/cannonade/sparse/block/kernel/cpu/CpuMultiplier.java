@@ -25,18 +25,23 @@ import java.util.stream.LongStream;
 final class CpuMultiplier implements Multiplier {
     /// About what a core of a server has of the last-level cache. Narrower strips read A more often, which costs
     /// more than they save, since the tiles fetch B ahead.
-private static final long STRIP_BYTES_PER_THREAD = 4L << 20;
+    private static final long STRIP_BYTES_PER_THREAD = 4L << 20;
 
     /// Beyond this, the threads share no one cache.
-private static final long MAX_STRIP_BYTES = 24L << 20;
+    private static final long MAX_STRIP_BYTES = 24L << 20;
 
-private final Workers workers;
+    /// Blocks of B are fetched about this far ahead. Much more would push those in use out of the first-level
+    /// cache.
+    private static final long LEAD_BYTES = 1500;
+
+    private final Workers workers;
     private final Tiling tiling;
     private final Product product;
     private final Blocks a;
     private final Blocks b;
-    private final List<List<Strips>> slices = new ArrayList<>();
+    private final List<List<Strips>> stages = new ArrayList<>();
     private final ElementType type;
+    private final int lead;
 
     /// The inner sizes and the column sizes as the real tiles see them.
     private final int[] depths;
@@ -56,13 +61,14 @@ private final Workers workers;
 
     private final int[] stripEnd;
 
-    CpuMultiplier(CpuDevice device, Tiling tiling, Product product, int[] sliceStarts) {
+    CpuMultiplier(CpuDevice device, Tiling tiling, Product product, int[] stageStarts) {
         this.tiling = tiling;
         this.product = product;
         workers = device.workers();
         a = product.a();
         b = product.b();
         type = b.shape().type();
+        lead = Math.clamp(LEAD_BYTES * b.count() / Math.max(1, b.bytes()), 2, 16);
         depths = IntStream.of(b.shape().rowSizes())
                 .map(size -> type.parts() * size)
                 .toArray();
@@ -71,22 +77,23 @@ private final Workers workers;
                 .toArray();
         stripStart = new int[b.shape().rows()];
         stripEnd = new int[b.shape().rows()];
-        long stripBytes = Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
+        long stripBytes =
+                Math.min(MAX_STRIP_BYTES, STRIP_BYTES_PER_THREAD * Math.max(2, workers.count())) / type.parts();
         try (Scope scope = new Scope()) {
             LongUnaryOperator reserve =
                     bytes -> scope.own(device.memory().allocate(bytes)).address();
             packedOffsets = reserve.applyAsLong(8L * b.count());
-            for (int slice = 0; slice + 1 < sliceStarts.length; slice++) {
-                slices.add(
-                        Strips.passes(product, sliceStarts[slice], sliceStarts[slice + 1], stripBytes, packedOffsets));
+            for (int stage = 0; stage + 1 < stageStarts.length; stage++) {
+                stages.add(
+                        Strips.passes(product, stageStarts[stage], stageStarts[stage + 1], stripBytes, packedOffsets));
             }
-            packed = reserve.applyAsLong(slices.stream()
+            packed = reserve.applyAsLong(stages.stream()
                     .flatMap(List::stream)
                     .mapToLong(Strips::largestBytes)
                     .max()
                     .orElseThrow());
             long mostPairs = Math.min(
-                    slices.stream()
+                    stages.stream()
                             .flatMap(List::stream)
                             .mapToLong(Strips::mostBlocks)
                             .max()
@@ -110,15 +117,15 @@ private final Workers workers;
     }
 
     @Override
-    public void run(Blocks c, int slice, long aBase, long bBase, boolean fresh) {
-        List<Strips> passes = slices.get(slice);
+    public void run(Blocks c, int stage, boolean fresh) {
+        List<Strips> passes = stages.get(stage);
         for (int pass = 0; pass < passes.size(); pass++) {
-            runPass(c, passes.get(pass), aBase, bBase, fresh && pass == 0);
+            runPass(c, passes.get(pass), fresh && pass == 0);
         }
     }
 
     /// A tile starts from the values of C, so cutting its sum into passes changes no bit.
-    private void runPass(Blocks c, Strips strips, long aBase, long bBase, boolean fresh) {
+    private void runPass(Blocks c, Strips strips, boolean fresh) {
         int firstInner = strips.firstInner();
         int endInner = strips.endInner();
         int rows = c.endRow() - c.firstRow();
@@ -131,7 +138,7 @@ private final Workers workers;
             int endCol = strips.end(strip);
             workers.forEach(endInner - firstInner, (_, first, end) -> {
                 for (int k = firstInner + first; k < firstInner + end; k++) {
-                    pack(k, endCol, bBase);
+                    pack(k, endCol);
                 }
             });
             workers.forEach(rows, (worker, first, end) -> {
@@ -140,9 +147,11 @@ private final Workers workers;
                     int firstBlock = nextInRow[i];
                     nextInRow[i] = clearHeads(heads[worker], c, firstBlock, c.end(row), endCol);
                     if (nextInRow[i] > firstBlock) {
-                        listPairs(worker, row, firstInner, endInner, aBase);
-                        if (tiling.isFetching()) { planFetches(heads[worker], c, firstBlock, nextInRow[i]); }
-multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
+                        listPairs(worker, row, firstInner, endInner);
+                        if (tiling.isFetching()) {
+                            planFetches(heads[worker], c, firstBlock, nextInRow[i]);
+                        }
+                        multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
                     }
                 }
             });
@@ -150,11 +159,11 @@ multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
     }
 
     /// Packs the blocks of row `k` of B, from where the last strip ended up to the column `endCol`.
-    private void pack(int k, int endCol, long bBase) {
+    private void pack(int k, int endCol) {
         int block = stripEnd[k];
         stripStart[k] = block;
         for (int col; block < b.end(k) && (col = Host.getInt(b.colArray(), block)) < endCol; block++) {
-            long from = bBase + Host.getLong(b.addressArray(), block);
+            long from = Host.getLong(b.addressArray(), block);
             long to = packed + Host.getLong(packedOffsets, block);
             packBlock(to, from, b.shape().rowSizes()[k], b.shape().colSizes()[col]);
         }
@@ -184,14 +193,15 @@ multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
     }
 
     /// Walks the row backwards and pushes each pair onto its column's list, so that the lists run forwards.
-    private void listPairs(int worker, int row, int firstInner, int endInner, long aBase) {
+    private void listPairs(int worker, int row, int firstInner, int endInner) {
+
         boolean filtered = product.eps() > 0;
         double threshold = product.tolerance() / (a.end(row) - a.start(row));
         long pair = pairs[worker];
         for (int block = a.end(row) - 1; block >= a.start(row); block--) {
             int k = Host.getInt(a.colArray(), block);
             if (k >= firstInner && k < endInner) {
-                long address = aBase + Host.getLong(a.addressArray(), block);
+                long address = Host.getLong(a.addressArray(), block);
                 double norm = filtered ? Host.getDouble(a.normArray(), block) : 0;
                 pair = push(heads[worker], pair, k, address, norm, threshold);
             }
@@ -214,22 +224,25 @@ multiplyBlocks(heads[worker], c, row, firstBlock, nextInRow[i], fresh);
         return pair;
     }
 
-    /// Has each pair fetch the blocks of the pair that runs two after it. Further ahead, they would push the blocks
-    /// in use out of the first-level cache.
-private static void planFetches(long heads, Blocks c, int first, int end) {
-  long previous = 0;
-  long beforeThat = 0;
-  for (int block = first; block < end; block++) {
-    for (long pair = Host.getLong(heads, Host.getInt(c.colArray(), block)); pair != 0; pair = Host.getLong(pair, Pair.NEXT)) {
-      Pair.fetch(pair, pair);
-      if (beforeThat != 0) { Pair.fetch(beforeThat, pair); }
-      beforeThat = previous;
-      previous = pair;
+    /// Has each pair fetch the blocks of the one that runs `lead` pairs after it.
+    private void planFetches(long heads, Blocks c, int first, int end) {
+        long[] behind = new long[lead];
+        int oldest = 0;
+        for (int block = first; block < end; block++) {
+            for (long pair = Host.getLong(heads, Host.getInt(c.colArray(), block));
+                    pair != 0;
+                    pair = Host.getLong(pair, Pair.NEXT)) {
+                Pair.fetch(pair, pair);
+                if (behind[oldest] != 0) {
+                    Pair.fetch(behind[oldest], pair);
+                }
+                behind[oldest] = pair;
+                oldest = oldest + 1 == lead ? 0 : oldest + 1;
+            }
+        }
     }
-  }
-}
 
-private void multiplyBlocks(long heads, Blocks c, int row, int first, int end, boolean fresh) {
+    private void multiplyBlocks(long heads, Blocks c, int row, int first, int end, boolean fresh) {
         int height = c.shape().rowSizes()[row];
 
         long cols = c.colArray();

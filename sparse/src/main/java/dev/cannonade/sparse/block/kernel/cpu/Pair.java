@@ -12,12 +12,12 @@ final class Pair {
     static final int NEXT = 3;
 
     /// The blocks of a later pair, which a fetching tile asks for meanwhile.
-static final int LATER_A = 4;
+    static final int LATER_A = 4;
 
-static final int LATER_B = 5;
-static final int BYTES = 6 * Long.BYTES;
+    static final int LATER_B = 5;
+    static final int BYTES = 6 * Long.BYTES;
 
-private Pair() {}
+    private Pair() {}
 
     static void set(long pair, long a, long depth, long b, long next) {
         Host.setLong(pair, A, a);
@@ -27,5 +27,8 @@ private Pair() {}
     }
 
     /// Has `pair` fetch the blocks of `later`.
-static void fetch(long pair, long later) { Host.setLong(pair, LATER_A, Host.getLong(later, A)); Host.setLong(pair, LATER_B, Host.getLong(later, B)); }
+    static void fetch(long pair, long later) {
+        Host.setLong(pair, LATER_A, Host.getLong(later, A));
+        Host.setLong(pair, LATER_B, Host.getLong(later, B));
+    }
 }

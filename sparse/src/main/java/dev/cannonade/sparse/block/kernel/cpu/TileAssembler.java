@@ -36,7 +36,9 @@ final class TileAssembler {
 
     /// A tile is short and never calls back, so the thread need not leave the JVM's state for it.
     private static final MethodHandle CALL = Linker.nativeLinker()
-            .downcallHandle(FunctionDescriptor.ofVoid(Collections.nCopies(12, JAVA_LONG).toArray(MemoryLayout[]::new)), Linker.Option.critical(false));
+            .downcallHandle(
+                    FunctionDescriptor.ofVoid(Collections.nCopies(12, JAVA_LONG).toArray(MemoryLayout[]::new)),
+                    Linker.Option.critical(false));
 
     private static final int LINE_BYTES = 64;
 
@@ -54,23 +56,48 @@ final class TileAssembler {
     private static final Memory FETCH_SHIFT = new Memory(RSP, 48);
     private static final Memory OUT = new Memory(RSP, 56);
 
-private static final int A = RAX;
+    private static final int A = RAX;
     private static final int B = R10;
     private static final int DEPTH = R11;
     private static final int FETCH = IN;
 
     /// The distance from the block of A that is fetched to that of B.
-private static final int FETCH_GAP = RBX;
+    private static final int FETCH_GAP = RBX;
 
-private final X86 code = new X86();
+    private final X86 code = new X86();
     private final TileForm form;
     private final X86.Lanes lanes;
 
     private record Entry(MemorySegment address) implements TileKernel {
         @Override
-        public void run(long pair, long aStep, long bStep, long last, long fetchStep, long in, long inStep, long stop, long aShift, long bShift, long fetchShift, long out) {
+        public void run(
+                long pair,
+                long aStep,
+                long bStep,
+                long last,
+                long fetchStep,
+                long in,
+                long inStep,
+                long stop,
+                long aShift,
+                long bShift,
+                long fetchShift,
+                long out) {
             try {
-                CALL.invokeExact(address, pair, aStep, bStep, last, fetchStep, in, inStep, stop, aShift, bShift, fetchShift, out);
+                CALL.invokeExact(
+                        address,
+                        pair,
+                        aStep,
+                        bStep,
+                        last,
+                        fetchStep,
+                        in,
+                        inStep,
+                        stop,
+                        aShift,
+                        bShift,
+                        fetchShift,
+                        out);
             } catch (Throwable t) {
                 throw NativeLibrary.unchecked(t);
             }
@@ -87,7 +114,7 @@ private final X86 code = new X86();
     }
 
     private byte[] write() {
-        code.push(RBX); 
+        code.push(RBX);
         if (form.masked()) {
             code.setMask(LAST);
         }
@@ -106,10 +133,11 @@ private final X86 code = new X86();
         code.move(A, OUT);
         for (int j = 0; j < form.width(); j++) {
             for (int v = 0; v < form.vectors(); v++) {
-                code.store(lanes, register(j, v), vectorAt(A, v)); }
+                code.store(lanes, register(j, v), vectorAt(A, v));
+            }
             code.add(A, A_STEP);
         }
-         code.pop(RBX);
+        code.pop(RBX);
         code.leave();
         return code.toBytes();
     }
@@ -124,9 +152,9 @@ private final X86 code = new X86();
             code.move(FETCH, FETCH_SHIFT);
             code.multiply(FETCH, new Register(DEPTH));
             code.add(FETCH, field(Pair.LATER_A));
-code.move(FETCH_GAP, field(Pair.LATER_B));
-code.subtract(FETCH_GAP, field(Pair.LATER_A));
-}
+            code.move(FETCH_GAP, field(Pair.LATER_B));
+            code.subtract(FETCH_GAP, field(Pair.LATER_A));
+        }
         code.move(PAIR, field(Pair.NEXT));
     }
 
@@ -134,13 +162,13 @@ code.subtract(FETCH_GAP, field(Pair.LATER_A));
         int columnOfA = form.width();
         int elementOfB = register(columnOfA + 1, 0);
         loadColumn(columnOfA, A);
-code.add(A, A_STEP);
+        code.add(A, A_STEP);
         for (int j = 0; j < form.width(); j++) {
             Memory element = new Memory(B, j * lanes.elementBytes());
             if (form.fetching() && element.offset() % LINE_BYTES == 0) {
                 code.prefetch(new Memory(FETCH, element.offset()));
-code.prefetch(new Memory(FETCH, FETCH_GAP, element.offset()));
-}
+                code.prefetch(new Memory(FETCH, FETCH_GAP, element.offset()));
+            }
             if (form.vectors() == 1 && lanes.bytes() == LINE_BYTES) {
                 code.multiplyAdd(lanes, register(j, 0), register(columnOfA, 0), element);
                 continue;
@@ -168,7 +196,9 @@ code.prefetch(new Memory(FETCH, FETCH_GAP, element.offset()));
     }
 
     private Memory vectorAt(int pointer, int vector) {
-        return vector > 0 && vector == form.vectors() - 1 ? new Memory(pointer, LAST, 0) : new Memory(pointer, vector * lanes.bytes());
+        return vector > 0 && vector == form.vectors() - 1
+                ? new Memory(pointer, LAST, 0)
+                : new Memory(pointer, vector * lanes.bytes());
     }
 
     private static Memory field(int index) {

@@ -40,16 +40,16 @@ final class TileCompiler {
     // The slots of the arguments of TileKernel.run.
     private static final int PAIR = 1;
     private static final int A_STEP = 3;
-private static final int B_STEP = 5;
-private static final int LAST = 7;
-private static final int IN = 11;
-private static final int IN_STEP = 13;
-private static final int STOP = 15;
-private static final int A_SHIFT = 17;
-private static final int B_SHIFT = 19;
-private static final int OUT = 23;
+    private static final int B_STEP = 5;
+    private static final int LAST = 7;
+    private static final int IN = 11;
+    private static final int IN_STEP = 13;
+    private static final int STOP = 15;
+    private static final int A_SHIFT = 17;
+    private static final int B_SHIFT = 19;
+    private static final int OUT = 23;
 
-private final CodeBuilder code;
+    private final CodeBuilder code;
     private final LaneCode lanes;
     private final int vectors;
     private final int[][] sums;

@@ -18,5 +18,17 @@ interface TileKernel {
     /// @param bShift where the tile's columns start in a row of packed B
     /// @param fetchShift the sum of `fetchStep` over the block's earlier tiles
     /// @param out where the tile goes
-    void run(long pair, long aStep, long bStep, long last, long fetchStep, long in, long inStep, long stop, long aShift, long bShift, long fetchShift, long out);
+    void run(
+            long pair,
+            long aStep,
+            long bStep,
+            long last,
+            long fetchStep,
+            long in,
+            long inStep,
+            long stop,
+            long aShift,
+            long bShift,
+            long fetchShift,
+            long out);
 }

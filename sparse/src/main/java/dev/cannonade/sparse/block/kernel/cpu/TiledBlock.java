@@ -34,7 +34,20 @@ final class TiledBlock {
             long stop = tiles.length == 1 ? 0 : chunkEnd(pair);
             for (Tile tile : tiles) {
                 long out = c + tile.cShift();
-                tile.kernel().run(pair, aStep, bStep, tile.last(), tile.fetchStep(), fresh ? ZEROS : out, fresh ? 0 : aStep, stop, tile.aShift(), tile.bShift(), tile.fetchShift(), out);
+                tile.kernel()
+                        .run(
+                                pair,
+                                aStep,
+                                bStep,
+                                tile.last(),
+                                tile.fetchStep(),
+                                fresh ? ZEROS : out,
+                                fresh ? 0 : aStep,
+                                stop,
+                                tile.aShift(),
+                                tile.bShift(),
+                                tile.fetchShift(),
+                                out);
             }
             pair = stop;
             fresh = false;

@@ -62,7 +62,7 @@ final class Tiling {
     }
 
     private TiledBlock cut(int rows, int cols) {
-        boolean masked =  assembled && lanes * size == AVX512_BYTES && rows < lanes && Integer.bitCount(rows) > 1;
+        boolean masked = assembled && lanes * size == AVX512_BYTES && rows < lanes && Integer.bitCount(rows) > 1;
         int length = masked ? lanes : Math.min(lanes, Integer.highestOneBit(rows));
         int registers = !assembled ? Simd.registers() : length * size == AVX512_BYTES ? 32 : 16;
         int all = Math.ceilDiv(rows, length);
@@ -78,7 +78,8 @@ final class Tiling {
                 TileForm form = new TileForm(length, vectors, width, single, masked, fetching);
                 TileKernel kernel = assembled ? TileAssembler.kernel(form) : TileCompiler.kernel(form);
                 int fetchStep = Math.ceilDiv(size * width, heights.length);
-                tiles.add(new TiledBlock.Tile(kernel, size * row, size * col, size * (row + col * rows), last, fetched, fetchStep));
+                tiles.add(new TiledBlock.Tile(
+                        kernel, size * row, size * col, size * (row + col * rows), last, fetched, fetchStep));
                 fetched += fetchStep;
                 col += width;
             }
@@ -90,10 +91,14 @@ final class Tiling {
     /// A tile needs a register for each sum, one for each vector of A, and one for an element of B.
     private int widest(int vectors, int registers) {
         int sums = registers - 1 - vectors;
-        return assembled ? Math.min(MAX_ASSEMBLED_WIDTH, sums / vectors) : Math.min(MAX_COMPILED_WIDTH, Math.min(MAX_COMPILED_SUMS, sums) / vectors);
+        return assembled
+                ? Math.min(MAX_ASSEMBLED_WIDTH, sums / vectors)
+                : Math.min(MAX_COMPILED_WIDTH, Math.min(MAX_COMPILED_SUMS, sums) / vectors);
     }
 
     private static int[] evenParts(int total, int parts) {
-        return IntStream.range(0, parts).map(part -> (total + parts - 1 - part) / parts).toArray();
+        return IntStream.range(0, parts)
+                .map(part -> (total + parts - 1 - part) / parts)
+                .toArray();
     }
 }

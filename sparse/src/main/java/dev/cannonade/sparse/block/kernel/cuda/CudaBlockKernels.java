@@ -107,8 +107,13 @@ public final class CudaBlockKernels implements BlockKernels {
     }
 
     @Override
-    public Multiplier prepare(Product product, int[] sliceStarts, long flops) {
-        return new CudaMultiplier(device, product, sliceStarts, flops);
+    public int passesWorthMaking(RowCounts counts) {
+        return Integer.MAX_VALUE;
+    }
+
+    @Override
+    public Multiplier prepare(Product product, int[] stageStarts, long flops) {
+        return new CudaMultiplier(device, product, stageStarts, flops);
     }
 
     @Override

@@ -22,24 +22,24 @@ final class CudaMultiplier implements Multiplier {
 
     private final CudaDevice device;
     private final Product product;
-    private final int[] sliceStarts;
+    private final int[] stageStarts;
     private final MultiplyVariant variant;
     private final CudaModule module;
     private final long cacheBytes;
 
-    CudaMultiplier(CudaDevice device, Product product, int[] sliceStarts, long flops) {
+    CudaMultiplier(CudaDevice device, Product product, int[] stageStarts, long flops) {
         this.device = device;
         this.product = product;
-        this.sliceStarts = sliceStarts;
+        this.stageStarts = stageStarts;
         variant = MultiplyVariant.choose(product, flops);
         module = device.load(SOURCE, variant.macros());
         cacheBytes = (long) (CACHE_SHARE * device.cacheBytes());
     }
 
     @Override
-    public void run(Blocks c, int slice, long aBase, long bBase, boolean fresh) {
-        int first = sliceStarts[slice];
-        int inner = sliceStarts[slice + 1] - first;
+    public void run(Blocks c, int stage, boolean fresh) {
+        int first = stageStarts[stage];
+        int inner = stageStarts[stage + 1] - first;
         int cols = c.shape().cols();
         if (c.count() == 0) {
             return;
@@ -63,7 +63,7 @@ final class CudaMultiplier implements Multiplier {
                     .add(c)
                     .addReal(product.alpha())
                     .addReal(product.tolerance())
-                    .add(aBase, bBase, first + (long) inner * pass / passes, first + (long) inner * (pass + 1) / passes)
+                    .add(first + (long) inner * pass / passes, first + (long) inner * (pass + 1) / passes)
                     .add(stripCols, variant.widestParts(), fresh && pass == 0 ? 1 : 0);
             module.launch(
                     device.compute(),

@@ -37,7 +37,7 @@ struct Multiply {
   Matrix a, b, c;
   double alpha;
   double tolerance;  // 0 for no filter
-  i64 aBase, bBase, firstInner, endInner, stripCols, widestParts, fresh;
+  i64 firstInner, endInner, stripCols, widestParts, fresh;
 };
 
 // For each block of A in the chunk. Bit j of a mask stands for the group's column j.
@@ -171,7 +171,7 @@ struct Tile {
     for (int first = 0; first < count; first += 32) {
       int entry = first + threadIdx.x % 32;
       bool hit = entry < count && (passesFilter[entry] >> j & 1);
-      i64 bAddress = hit ? p.bBase + __ldg(p.b.address + firstOfB[entry] + __popc(presentInB[entry] & ((1u << j) - 1))) : 0;
+      i64 bAddress = hit ? __ldg(p.b.address + firstOfB[entry] + __popc(presentInB[entry] & ((1u << j) - 1))) : 0;
       for (unsigned hits = __ballot_sync(ALL_LANES, hit); hits; hits &= hits - 1) {
         int lane = __ffs(hits) - 1;
         const real* a = (const real*)aAddress[first + lane];
@@ -248,7 +248,7 @@ __device__ __forceinline__ void lookUp(const Multiply& p, int firstOfA, int coun
     double norm = threshold > 0 ? p.a.norm[firstOfA + entry] : 0;
     int end = p.b.rowStart[k + 1];
     int block = lowerBound(p.b.col, p.b.rowStart[k], end, firstCol);
-    aAddress[entry] = p.aBase + p.a.address[firstOfA + entry];
+    aAddress[entry] = p.a.address[firstOfA + entry];
     innerSize[entry] = p.b.rowSize[k];
     firstOfB[entry] = block;
     unsigned present = 0, passes = 0;
