@@ -1,6 +1,16 @@
 package dev.cannonade.core.device.cpu;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import com.sun.management.HotSpotDiagnosticMXBean;
+import com.sun.management.VMOption;
 import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.settings.Warnings;
@@ -17,7 +27,7 @@ public final class Simd {
     private static final int HARDWARE_LANES =
             VECTOR_API.map(Simd::preferredLanes).orElse(1);
     private static final boolean FMA =
-            vmOption("UseFMA").map(Boolean::parseBoolean).orElse(true);
+            vmOption("UseFMA").map(VMOption::getValue).map(Boolean::parseBoolean).orElse(true);
 
     private static final int X86_LANES = FMA
                     && System.getProperty("os.name").equals("Linux")
@@ -49,20 +59,32 @@ public final class Simd {
         }
     }
 
-    private static Optional<String> vmOption(String name) {
+    private static Optional<VMOption> vmOption(String name) {
         try {
             return Optional.ofNullable(ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class))
-                    .map(hotSpot -> hotSpot.getVMOption(name).getValue());
+                    .map(hotSpot -> hotSpot.getVMOption(name));
         } catch (IllegalArgumentException notThisJvm) {
             return Optional.empty();
         }
     }
 
-    /// The width of the processor's vectors if it has AVX2 or AVX-512, and otherwise 128.
+    /// The width of the processor's vectors if it has AVX2 or AVX-512, and otherwise 128. `-XX:UseAVX` lowers it.
     public static int hardwareBits() {
-        return vmOption("UseAVX")
-                .map(level -> level.equals("3") ? 512 : level.equals("2") ? 256 : 128)
-                .orElse(128);
+        return vmOption("UseAVX").map(level -> switch (level.getValue()) {
+            case "3" -> 512;
+            // On Skylake the JVM keeps to AVX2 by itself, which halves the speed of a matrix product.
+            case "2" -> Set.of(VMOption.Origin.DEFAULT, VMOption.Origin.ERGONOMIC).contains(level.getOrigin()) && hasAvx512() ? 512 : 256;
+            default -> 128;
+        }).orElse(128);
+    }
+
+    private static boolean hasAvx512() {
+        try (Stream<String> lines = Files.lines(Path.of("/proc/cpuinfo"), ISO_8859_1)) {
+            return lines.filter(line -> line.startsWith("flags")).findFirst()
+                .map(flags -> List.of(flags.split(" ", -1)).containsAll(List.of("avx512f", "avx512dq", "avx512bw", "avx512vl"))).orElse(false);
+        } catch (IOException | UncheckedIOException notLinux) {
+            return false;
+        }
     }
 
     /// The doubles in one vector of the Vector API: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can
@@ -99,7 +121,7 @@ public final class Simd {
         int widest = Math.max(HARDWARE_LANES, X86_LANES) * Double.SIZE;
         if (Integer.bitCount(bits) != 1 || bits < Double.SIZE || bits > widest) {
             throw new IllegalArgumentException(
-                    "%d is not a power of two from 64 to %d, the widest that this JVM offers".formatted(bits, widest));
+                    "%d is not a power of two from 64 to %d, the widest here".formatted(bits, widest));
         }
         return bits / Double.SIZE;
     }

@@ -13,16 +13,22 @@ import org.jspecify.annotations.Nullable;
 
 /// The symbolic step: Gustavson's walk through the indices, one block row at a time.
 final class CpuSymbolic {
-    private final Workers workers;
+    private static final int ROWS_AHEAD = 16;
+
+private final Workers workers;
     private final BlockPattern pattern;
     private final int[] rowSizes;
-    private final int[] colSizes;
+    private final int allCols;
+private final Sizes widths;
+private final Sizes depths;
 
     CpuSymbolic(Workers workers, BlockPattern pattern) {
         this.workers = workers;
         this.pattern = pattern;
         rowSizes = pattern.shape().rowSizes();
-        colSizes = pattern.shape().colSizes();
+        allCols = pattern.shape().cols();
+widths = Sizes.of(pattern.shape().colSizes());
+depths = Sizes.of(pattern.product() == null ? new int[0] : pattern.product().b().shape().rowSizes());
     }
 
     RowCounts count() {
@@ -31,7 +37,7 @@ final class CpuSymbolic {
             long inner = mark(row, found);
             long width = 0;
             for (int i = 0; i < found.count; i++) {
-                width += colSizes[found.cols[i]];
+                width += widths.at(found.cols[i]);
             }
             int at = RowCounts.FIELDS * (row - pattern.firstRow());
             counts[at] = found.count;
@@ -46,7 +52,7 @@ final class CpuSymbolic {
         long addresses = c.addressArray();
         forEachRow(c.firstRow(), c.endRow(), (row, found) -> {
             int count = c.end(row) - c.start(row);
-            boolean full = count == colSizes.length;
+            boolean full = count == allCols;
             if (!full) {
                 mark(row, found);
                 found.sort();
@@ -56,7 +62,7 @@ final class CpuSymbolic {
                 int col = full ? i : found.cols[i];
                 Host.setInt(cols, block, col);
                 Host.setLong(addresses, block, address);
-                address += pattern.shape().bytes(row, col);
+                address += (long) pattern.shape().type().bytes() * rowSizes[row] * widths.at(col);
             }
         });
     }
@@ -70,17 +76,33 @@ final class CpuSymbolic {
         workers.forEach(endRow - firstRow, (worker, first, end) -> {
             Columns found = byWorker[worker];
             if (found == null) {
-                found = new Columns(colSizes.length);
+                found = new Columns(allCols);
                 byWorker[worker] = found;
             }
             for (int row = firstRow + first; row < firstRow + end; row++) {
-                body.run(row, found);
+if ((row - firstRow - first) % ROWS_AHEAD == 0) { found.touched = touchRowsOfB(row, Math.min(row + ROWS_AHEAD, firstRow + end)); }
+body.run(row, found);
                 found.clear();
             }
         });
     }
 
-    /// Finds the columns of a row. Returns the sum of `k n` over its block products.
+    /// Reads the start of each row of B that these rows need. In a loop without branches the cache misses overlap,
+/// where the walk would wait for each in turn.
+private int touchRowsOfB(int firstRow, int endRow) {
+  Product product = pattern.product();
+  int sum = 0;
+  if (product != null) {
+    long inner = product.a().colArray();
+    long cols = product.b().colArray();
+    for (int block = product.a().start(firstRow), end = product.a().start(endRow); block < end; block++) {
+      sum += Host.getInt(cols, product.b().start(Host.getInt(inner, block)));
+    }
+  }
+  return sum;
+}
+
+/// Finds the columns of a row. Returns the sum of `k n` over its block products.
     private long mark(int row, Columns found) {
         found.restrict(row);
         for (Blocks seed : pattern.seeds()) {
@@ -104,7 +126,7 @@ final class CpuSymbolic {
         for (int block = a.start(row); block < a.end(row); block++) {
             int k = Host.getInt(a.colArray(), block);
             double norm = filtered ? Host.getDouble(a.normArray(), block) : 0;
-            inner += b.shape().rowSizes()[k]
+            inner += depths.at(k)
                     * found.addAll(b.colArray(), b.start(k), b.end(k), filtered ? b.normArray() : 0, norm, threshold);
         }
         return inner;
@@ -115,6 +137,11 @@ final class CpuSymbolic {
         private final byte[] absent;
         private final int[] cols;
         private int count;
+
+/// Keeps the JIT from dropping [#touchRowsOfB].
+@SuppressWarnings("UnusedVariable")
+private int touched;
+
 
         /// What the mask lets into the row in hand: a range, and in it the columns that `allowedIn` gives this row.
         private int firstCol;
@@ -165,7 +192,7 @@ final class CpuSymbolic {
                 cols[size] = col;
                 size += absent[col];
                 absent[col] = 0;
-                width += colSizes[col];
+                width += widths.at(col);
             }
             count = size;
             return width;

@@ -100,6 +100,22 @@ final class Elements {
         }
     }
 
+    /// Packs a block of B for the tiles: transposed, and times `alpha`.
+    ///
+    /// The two planes of a complex block lie like the columns of one real block that is twice as wide. So the real
+    /// tiles compute `[Cr Ci] += [Ar Ai] [Br Bi; -Bi Br]`, and B is packed in that form.
+    static void pack(ElementType type, long to, double alpha, long from, int rows, int cols) {
+        boolean single = type.isSingle();
+        transpose(single, to, type.parts() * cols, alpha, from, rows, cols);
+        if (type.isComplex()) {
+            long plane = bytes(single, (long) rows * cols);
+            long right = bytes(single, cols);
+            transpose(single, to + right, 2 * cols, alpha, from + plane, rows, cols);
+            transpose(single, to + 2 * plane, 2 * cols, -alpha, from + plane, rows, cols);
+            transpose(single, to + 2 * plane + right, 2 * cols, alpha, from, rows, cols);
+        }
+    }
+
     /// Moves one block.
     static void move(Moves.Kind kind, ElementType type, long from, long to, int rows, int cols) {
         boolean single = type.isSingle();

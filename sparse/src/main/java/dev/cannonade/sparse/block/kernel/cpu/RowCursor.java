@@ -25,15 +25,12 @@ final class RowCursor {
     static int firstFrom(Blocks blocks, int row, int col) {
         long cols = blocks.colArray();
         int low = blocks.start(row);
-        for (int high = blocks.end(row); low < high; ) {
-            int middle = (low + high) >>> 1;
-            if (Host.getInt(cols, middle) < col) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
+        int left = blocks.end(row) - low;
+        for (; left > 1; left -= left / 2) {
+            // No branch: it cannot be predicted.
+            low += (left / 2) & ((Host.getInt(cols, low + left / 2L) - col) >> 31);
         }
-        return low;
+        return left == 1 && Host.getInt(cols, low) < col ? low + 1 : low;
     }
 
     /// The address of a block that is there.

@@ -19,10 +19,7 @@ import java.util.stream.LongStream;
 /// A strip of B is packed, transposed and scaled by alpha, and stays in the last-level cache while the threads
 /// share out the rows of A. For its row, a thread lists the (A, B) pairs of each C block in the strip, then runs
 /// through each list with the block in registers. The row of A stays in the core's own cache meanwhile.
-///
-/// The two planes of a complex block lie like the columns of one real block that is twice as wide. So the real
-/// tiles compute `[Cr Ci] += [Ar Ai] [Br Bi; -Bi Br]`, with B packed in that form.
-final class CpuMultiplier implements Multiplier {
+final class StripMultiplier implements Multiplier {
     /// About what a core of a server has of the last-level cache. Narrower strips read A more often, which costs
     /// more than they save, since the tiles fetch B ahead.
     private static final long STRIP_BYTES_PER_THREAD = 4L << 20;
@@ -61,7 +58,7 @@ final class CpuMultiplier implements Multiplier {
 
     private final int[] stripEnd;
 
-    CpuMultiplier(CpuDevice device, Tiling tiling, Product product, int[] stageStarts) {
+    StripMultiplier(CpuDevice device, Tiling tiling, Product product, int[] stageStarts) {
         this.tiling = tiling;
         this.product = product;
         workers = device.workers();
@@ -165,22 +162,9 @@ final class CpuMultiplier implements Multiplier {
         for (int col; block < b.end(k) && (col = Host.getInt(b.colArray(), block)) < endCol; block++) {
             long from = Host.getLong(b.addressArray(), block);
             long to = packed + Host.getLong(packedOffsets, block);
-            packBlock(to, from, b.shape().rowSizes()[k], b.shape().colSizes()[col]);
+            Elements.pack(type, to, product.alpha(), from, b.shape().rowSizes()[k], b.shape().colSizes()[col]);
         }
         stripEnd[k] = block;
-    }
-
-    private void packBlock(long to, long from, int rows, int cols) {
-        boolean single = type.isSingle();
-        double alpha = product.alpha();
-        Elements.transpose(single, to, type.parts() * cols, alpha, from, rows, cols);
-        if (type.isComplex()) {
-            long plane = Elements.bytes(single, (long) rows * cols);
-            long right = Elements.bytes(single, cols);
-            Elements.transpose(single, to + right, 2 * cols, alpha, from + plane, rows, cols);
-            Elements.transpose(single, to + 2 * plane, 2 * cols, -alpha, from + plane, rows, cols);
-            Elements.transpose(single, to + 2 * plane + right, 2 * cols, alpha, from, rows, cols);
-        }
     }
 
     /// Empties the lists of the blocks of C before the column `endCol`, and returns the number of the next block.
