@@ -26,6 +26,7 @@
     <module>cli</module>
     <module>examples</module>
     <module>examples/nd4j</module>
+    <module>bench</module>
   </modules>
 
   <properties>
@@ -130,7 +131,7 @@
       <id>lint</id>
       <properties>
         <cannonade.target>target/lint</cannonade.target>
-        <errorprone>-Xplugin:ErrorProne -Xep:InvalidLink:OFF -Xep:ArrayRecordComponent:OFF</errorprone>
+        <errorprone>-Xplugin:ErrorProne -Xep:InvalidLink:OFF -Xep:ArrayRecordComponent:OFF -XepExcludedPaths:.*/generated-sources/.*</errorprone>
       </properties>
       <build>
         <plugins>
@@ -141,7 +142,7 @@
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-Werror</arg>
-                <arg>-Xlint:-module,-incubating,-requires-automatic</arg>
+                <arg>-Xlint:-module,-incubating,-requires-automatic,-processing</arg>
               </compilerArgs>
               <annotationProcessorPaths>
                 <path>

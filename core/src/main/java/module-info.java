@@ -45,7 +45,8 @@ module dev.cannonade.core {
     exports dev.cannonade.core.timing to
             dev.cannonade.comm,
             dev.cannonade.dense,
-            dev.cannonade.sparse;
+            dev.cannonade.sparse,
+            dev.cannonade.cli;
     exports dev.cannonade.core.topology to
             dev.cannonade.comm,
             dev.cannonade.cli;

@@ -34,7 +34,14 @@ abstract class JobCommand implements Callable<Integer> {
         launch(context -> {
             Report report = new Report();
             try (Progress progress = new Progress(line.getErr(), context.rank() == 0)) {
-                run(new Job(context, report, progress, options.json() ? line.getErr() : line.getOut(), line.getErr()));
+                Job job = new Job(
+                        context, report, progress, options.json() ? line.getErr() : line.getOut(), line.getErr());
+                options.trace().ifPresent(file -> {
+                    job.checkWritable(file);
+                    RankContext.of(context).timeline().start();
+                });
+                run(job);
+                options.trace().ifPresent(file -> TraceFile.write(context, file));
             }
             String timings = options.timings() ? context.timingReport() : "";
             report.put("ranks", context.size());

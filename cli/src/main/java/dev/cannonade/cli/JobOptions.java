@@ -8,6 +8,7 @@ import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.topology.Affinity;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -57,11 +58,21 @@ final class JobOptions {
             description = "Show each step's calls, time, flops and bytes, and their spread over the ranks.")
     private boolean timings;
 
+    @Option(
+            names = "--trace",
+            paramLabel = "FILE",
+            description = "Write a timeline of every rank and queue, as JSON that Perfetto opens.")
+    private @Nullable Path trace;
+
     @Option(names = "--json", description = "Print one JSON object on standard output, and all else on standard error.")
     private boolean json;
 
     boolean timings() {
         return timings;
+    }
+
+    Optional<Path> trace() {
+        return Optional.ofNullable(trace);
     }
 
     boolean json() {
@@ -95,7 +106,7 @@ final class JobOptions {
         apply("--gpu-affinity", gpuAffinity, text -> builder.gpuAffinity(Affinity.parseGpus(text)));
         apply("--cpu-affinity", cpuAffinity, builder::cpuAffinity);
         apply("--memory", memory, text -> builder.memory(Spelling.parseBytes(text)));
-        return timings ? builder.timings(true) : builder;
+        return timings || trace != null ? builder.timings(true) : builder;
     }
 
     private static <T> void apply(String option, @Nullable T value, Function<T, Context.Builder> setter) {

@@ -62,7 +62,12 @@ public final class Main {
     }
 
     static int run(PrintWriter out, PrintWriter err, String... args) {
-        return new CommandLine(new Main())
+        return execute(new Main(), out, err, args);
+    }
+
+    /// Runs a picocli command, and turns a failure into one sentence and a status.
+    public static int execute(Object command, PrintWriter out, PrintWriter err, String... args) {
+        return new CommandLine(command)
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)

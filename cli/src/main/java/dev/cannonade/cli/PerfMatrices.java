@@ -13,10 +13,10 @@ import java.util.stream.IntStream;
 
 /// The random matrices and the checksums of DBCSR's performance driver, so that results can be compared with it.
 /// They depend neither on the ranks nor on the threads.
-record PerfMatrices(Context context, ProcessGrid grid, ElementType type) {
+public record PerfMatrices(Context context, ProcessGrid grid, ElementType type) {
     static final int TAG_C = 12341314;
-    static final int TAG_A = 12341315;
-    static final int TAG_B = 12341316;
+    public static final int TAG_A = 12341315;
+    public static final int TAG_B = 12341316;
 
     private static final long MASK = (1L << 48) - 1;
 
@@ -41,7 +41,7 @@ record PerfMatrices(Context context, ProcessGrid grid, ElementType type) {
 
     /// A matrix each of whose blocks is absent with the probability `sparsity`. With a symmetry, those under the
     /// diagonal are left out, and those on it get their own mirror added. Collective.
-    BlockSparseMatrix random(Blocking rows, Blocking cols, Symmetry symmetry, double sparsity, int tag) {
+    public BlockSparseMatrix random(Blocking rows, Blocking cols, Symmetry symmetry, double sparsity, int tag) {
         BlockBuilder builder =
                 BlockSparseMatrix.builder(context, rows, cols, Distribution.balanced(grid, rows, cols), symmetry, type);
         Draws pattern = new Draws(7, 42, 3, tag);

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// The result of a command, as JSON or as text. Values are numbers, strings, booleans, optionals, lists and maps.
-final class Report {
+public final class Report {
     private final Map<String, Object> values = new LinkedHashMap<>();
     private final Set<String> failures = new LinkedHashSet<>();
 
@@ -36,7 +36,7 @@ final class Report {
     }
 
     /// A JSON object of alternating keys and values.
-    static Map<String, Object> object(Object... keysAndValues) {
+    public static Map<String, Object> object(Object... keysAndValues) {
         Map<String, Object> object = new LinkedHashMap<>();
         for (int at = 0; at < keysAndValues.length; at += 2) {
             object.put(keysAndValues[at].toString(), keysAndValues[at + 1]);
@@ -76,7 +76,8 @@ final class Report {
         };
     }
 
-    private static String json(Object value) {
+    /// A value as JSON.
+    public static String json(Object value) {
         return switch (value) {
             case Map<?, ?> map ->
                 map.entrySet().stream()

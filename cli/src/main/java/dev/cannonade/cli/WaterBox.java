@@ -15,7 +15,7 @@ import java.util.Objects;
 
 /// A periodic box of N x N x N built-in cells of 8 water molecules, with one block for each molecule.
 /// `data/water/README.md` describes the cell's files.
-record WaterBox(int tiling) {
+public record WaterBox(int tiling) {
     private static final int MOLECULES = 8;
     private static final int FUNCTIONS = 23;
     private static final int OCCUPIED_PER_MOLECULE = 4;
@@ -27,7 +27,7 @@ record WaterBox(int tiling) {
     /// The molecule `from` of a cell, and the molecule `to` of the cell at this offset.
     private record Coupling(int a, int b, int c, int from, int to) {}
 
-    WaterBox {
+    public WaterBox {
         if (tiling < 1 || tiling > MAX_TILING) {
             throw new IllegalArgumentException("--water must be from 1 to %d, not %d".formatted(MAX_TILING, tiling));
         }
@@ -37,7 +37,7 @@ record WaterBox(int tiling) {
         return FUNCTIONS * MOLECULES * cells();
     }
 
-    int occupied() {
+    public int occupied() {
         return OCCUPIED_PER_MOLECULE * MOLECULES * cells();
     }
 
@@ -51,7 +51,7 @@ record WaterBox(int tiling) {
     }
 
     /// The matrix `S` or `H` of the box. Each rank makes its own blocks. Collective.
-    BlockSparseMatrix build(Context context, String name, Symmetry symmetry) {
+    public BlockSparseMatrix build(Context context, String name, Symmetry symmetry) {
         Map<Coupling, double[]> couplings = read(name);
         Blocking molecules = Blocking.of(FUNCTIONS).repeat(MOLECULES * cells());
         BlockBuilder builder = BlockSparseMatrix.builder(

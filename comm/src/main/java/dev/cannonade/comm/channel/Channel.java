@@ -4,6 +4,8 @@ import dev.cannonade.comm.Transport;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.device.Event;
 import dev.cannonade.core.natives.Futures;
+import dev.cannonade.core.settings.Spelling;
+import dev.cannonade.core.timing.Timeline;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +23,7 @@ public final class Channel implements AutoCloseable {
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().daemon().name("cannonade-channel").factory());
     private volatile Carrier carrier;
+    private volatile Timeline timeline = new Timeline();
 
     /// An exchange under way.
     public interface Transfer {
@@ -34,6 +37,11 @@ public final class Channel implements AutoCloseable {
         this.rank = rank;
         this.carrier = carrier;
         this.bytesSent = bytesSent;
+    }
+
+    /// Has every exchange noted in `timeline`.
+    public void recordIn(Timeline timeline) {
+        this.timeline = timeline;
     }
 
     /// What moves the data.
@@ -85,7 +93,15 @@ public final class Channel implements AutoCloseable {
                     try (ready) {
                         ready.await();
                     }
+                    long start = System.nanoTime();
                     carrier.exchange(out, in);
+                    if (timeline.isRecording()) {
+                        timeline.add(
+                                Timeline.Track.TRANSFER,
+                                Spelling.choice(transport()),
+                                start,
+                                out.stream().mapToLong(Message::bytes).sum());
+                    }
                 },
                 driver);
         return () -> Futures.join(done);

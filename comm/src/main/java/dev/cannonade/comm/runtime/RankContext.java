@@ -15,8 +15,10 @@ import dev.cannonade.comm.seating.Seating;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.memory.Scope;
+import dev.cannonade.core.timing.Timeline;
 import dev.cannonade.core.timing.Timers;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
@@ -44,18 +46,18 @@ public final class RankContext implements Context {
     private volatile boolean closed;
 
     /// Where a context's ranks sit, and what it passes on to its children.
-    private record Site(Device device, Seating seating, Transport transport, boolean exactTimings) {}
+    private record Site(Device device, Seating seating, Transport transport, boolean exactTimings, Timeline timeline) {}
 
     /// Opens the channel, which the context then owns. Collective over `group`.
     private RankContext(Operation operation, Group group, Site site, boolean ownsDevice) {
         this.group = group;
         this.site = site;
         this.ownsDevice = ownsDevice;
-        timers = new Timers(site.exactTimings() ? site.device().compute()::finish : () -> {});
+        timers = new Timers(site.exactTimings() ? site.device().compute()::finish : () -> {}, site.timeline());
         all = new Communicator(group, this::countBytes);
         transportChoice = new TransportChoice(
                 operation, group, site.device(), site.seating(), site.transport(), this::countBytes);
-        operation.scope().release(transportChoice.channel());
+        operation.scope().release(transportChoice.channel()).recordIn(site.timeline());
     }
 
     /// The inside of `context`.
@@ -73,7 +75,12 @@ public final class RankContext implements Context {
             Usher usher = new Usher(operation, options);
             Seating seating = usher.seatAll(endpoint.wire().gpu());
             Device device = usher.openDevice(seating);
-            Site site = new Site(device, seating, options.wantedTransport(), operation.obtain(options::exactTimings));
+            Site site = new Site(
+                    device,
+                    seating,
+                    options.wantedTransport(),
+                    operation.obtain(options::exactTimings),
+                    new Timeline());
             RankContext context = new RankContext(operation, group, site, true);
             operation.scope().release(device);
             return context;
@@ -192,6 +199,16 @@ public final class RankContext implements Context {
         return site.device();
     }
 
+    /// The timeline of this rank, which split contexts share.
+    public Timeline timeline() {
+        return site.timeline();
+    }
+
+    /// The cost of this context's steps so far, by path.
+    public Map<String, Timers.Total> totals() {
+        return local(timers::totals);
+    }
+
     /// Where the ranks sit.
     public Seating seating() {
         return site.seating();
@@ -259,7 +276,7 @@ public final class RankContext implements Context {
                             .filter(rank -> colours.get(rank)[0] == colour)
                             .boxed()
                             .toList());
-            Site part = new Site(site.device(), seating, site.transport(), site.exactTimings());
+            Site part = new Site(site.device(), seating, site.transport(), site.exactTimings(), site.timeline());
             Group members = all.split(colour);
             RankContext child = operation.obtain(() ->
                     operation.scope().own(establish(members, first -> new RankContext(first, members, part, false))));

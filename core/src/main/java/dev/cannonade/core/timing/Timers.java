@@ -13,6 +13,7 @@ public final class Timers {
 
     private final Map<String, Total> totals = new LinkedHashMap<>();
     private final Runnable settle;
+    private final Timeline timeline;
     private @Nullable Step innermost;
 
     /// The cost of all calls of a step, steps inside it included. `bytes` are those sent to other ranks.
@@ -25,14 +26,16 @@ public final class Timers {
         }
     }
 
-    /// Makes timers that run `settle` at the end of each step, to wait for the work that the step queued.
-    public Timers(Runnable settle) {
+    /// Makes timers that run `settle` at the end of each step, to wait for the work that the step queued. Steps
+    /// go into `timeline` too.
+    public Timers(Runnable settle, Timeline timeline) {
+        this.timeline = timeline;
         this.settle = settle;
     }
 
     /// Starts a step, which lasts until it is closed.
     public Step start(String name) {
-        Step step = new Step(innermost, innermost == null ? name : innermost.path + SEPARATOR + name);
+        Step step = new Step(innermost, name);
         totals.putIfAbsent(step.path, Total.ZERO);
         innermost = step;
         return step;
@@ -60,20 +63,23 @@ public final class Timers {
     /// A step that is running.
     public final class Step implements AutoCloseable {
         private final @Nullable Step outer;
+        private final String name;
         private final String path;
         private final long start = System.nanoTime();
         private long flops;
         private long bytes;
 
-        private Step(@Nullable Step outer, String path) {
+        private Step(@Nullable Step outer, String name) {
             this.outer = outer;
-            this.path = path;
+            this.name = name;
+            path = outer == null ? name : outer.path + SEPARATOR + name;
         }
 
         @Override
         public void close() {
             innermost = outer;
             settle.run();
+            timeline.add(Timeline.Track.COMPUTE, name, start, bytes);
             totals.merge(path, new Total(1, System.nanoTime() - start, flops, bytes), Total::plus);
         }
     }

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 
 /// Runs an example on one rank of MPJ Express, and leaves a file if it succeeded. `mpjrun` exits with 0 whatever
-/// happens, so `examples/run` counts those files.
+/// happens, so `scripts/launch.sh` counts those files.
 public final class Receipt {
     /// `mpjrun` puts the rank, the rank count and its device before the program's arguments.
     private static final int MPJ_ARGUMENTS = 3;

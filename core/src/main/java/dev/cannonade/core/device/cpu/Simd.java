@@ -1,12 +1,5 @@
 package dev.cannonade.core.device.cpu;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Set;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
@@ -14,8 +7,15 @@ import com.sun.management.VMOption;
 import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.settings.Warnings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /// The vector width that CPU kernels use in this process.
 ///
@@ -26,8 +26,10 @@ public final class Simd {
     private static final Optional<Module> VECTOR_API = findVectorApi();
     private static final int HARDWARE_LANES =
             VECTOR_API.map(Simd::preferredLanes).orElse(1);
-    private static final boolean FMA =
-            vmOption("UseFMA").map(VMOption::getValue).map(Boolean::parseBoolean).orElse(true);
+    private static final boolean FMA = vmOption("UseFMA")
+            .map(VMOption::getValue)
+            .map(Boolean::parseBoolean)
+            .orElse(true);
 
     private static final int X86_LANES = FMA
                     && System.getProperty("os.name").equals("Linux")
@@ -70,18 +72,28 @@ public final class Simd {
 
     /// The width of the processor's vectors if it has AVX2 or AVX-512, and otherwise 128. `-XX:UseAVX` lowers it.
     public static int hardwareBits() {
-        return vmOption("UseAVX").map(level -> switch (level.getValue()) {
-            case "3" -> 512;
-            // On Skylake the JVM keeps to AVX2 by itself, which halves the speed of a matrix product.
-            case "2" -> Set.of(VMOption.Origin.DEFAULT, VMOption.Origin.ERGONOMIC).contains(level.getOrigin()) && hasAvx512() ? 512 : 256;
-            default -> 128;
-        }).orElse(128);
+        return vmOption("UseAVX")
+                .map(level -> switch (level.getValue()) {
+                    case "3" -> 512;
+                    // On Skylake the JVM keeps to AVX2 by itself, which halves the speed of a matrix product.
+                    case "2" ->
+                        Set.of(VMOption.Origin.DEFAULT, VMOption.Origin.ERGONOMIC)
+                                                .contains(level.getOrigin())
+                                        && hasAvx512()
+                                ? 512
+                                : 256;
+                    default -> 128;
+                })
+                .orElse(128);
     }
 
     private static boolean hasAvx512() {
         try (Stream<String> lines = Files.lines(Path.of("/proc/cpuinfo"), ISO_8859_1)) {
-            return lines.filter(line -> line.startsWith("flags")).findFirst()
-                .map(flags -> List.of(flags.split(" ", -1)).containsAll(List.of("avx512f", "avx512dq", "avx512bw", "avx512vl"))).orElse(false);
+            return lines.filter(line -> line.startsWith("flags"))
+                    .findFirst()
+                    .map(flags -> List.of(flags.split(" ", -1))
+                            .containsAll(List.of("avx512f", "avx512dq", "avx512bw", "avx512vl")))
+                    .orElse(false);
         } catch (IOException | UncheckedIOException notLinux) {
             return false;
         }

@@ -60,7 +60,9 @@ public final class CpuBlockKernels implements BlockKernels {
         boolean fetching =
                 product.b().bytes() >= FETCHED_BLOCK_BYTES * product.b().count();
         Tiling tiling = tilings.computeIfAbsent(List.of(single, fetching), _ -> new Tiling(single, fetching));
-        return ShortRowMultiplier.suits(product, device.memory().availableBytes()) ? new ShortRowMultiplier(device, tiling, product, stageStarts) : new StripMultiplier(device, tiling, product, stageStarts);
+        return ShortRowMultiplier.suits(product, device.memory().availableBytes())
+                ? new ShortRowMultiplier(device, tiling, product, stageStarts)
+                : new StripMultiplier(device, tiling, product, stageStarts);
     }
 
     @Override

@@ -15,20 +15,23 @@ import org.jspecify.annotations.Nullable;
 final class CpuSymbolic {
     private static final int ROWS_AHEAD = 16;
 
-private final Workers workers;
+    private final Workers workers;
     private final BlockPattern pattern;
     private final int[] rowSizes;
     private final int allCols;
-private final Sizes widths;
-private final Sizes depths;
+    private final Sizes widths;
+    private final Sizes depths;
 
     CpuSymbolic(Workers workers, BlockPattern pattern) {
         this.workers = workers;
         this.pattern = pattern;
         rowSizes = pattern.shape().rowSizes();
         allCols = pattern.shape().cols();
-widths = Sizes.of(pattern.shape().colSizes());
-depths = Sizes.of(pattern.product() == null ? new int[0] : pattern.product().b().shape().rowSizes());
+        widths = Sizes.of(pattern.shape().colSizes());
+        depths = Sizes.of(
+                pattern.product() == null
+                        ? new int[0]
+                        : pattern.product().b().shape().rowSizes());
     }
 
     RowCounts count() {
@@ -80,29 +83,31 @@ depths = Sizes.of(pattern.product() == null ? new int[0] : pattern.product().b()
                 byWorker[worker] = found;
             }
             for (int row = firstRow + first; row < firstRow + end; row++) {
-if ((row - firstRow - first) % ROWS_AHEAD == 0) { found.touched = touchRowsOfB(row, Math.min(row + ROWS_AHEAD, firstRow + end)); }
-body.run(row, found);
+                if ((row - firstRow - first) % ROWS_AHEAD == 0) {
+                    found.touched = touchRowsOfB(row, Math.min(row + ROWS_AHEAD, firstRow + end));
+                }
+                body.run(row, found);
                 found.clear();
             }
         });
     }
 
     /// Reads the start of each row of B that these rows need. In a loop without branches the cache misses overlap,
-/// where the walk would wait for each in turn.
-private int touchRowsOfB(int firstRow, int endRow) {
-  Product product = pattern.product();
-  int sum = 0;
-  if (product != null) {
-    long inner = product.a().colArray();
-    long cols = product.b().colArray();
-    for (int block = product.a().start(firstRow), end = product.a().start(endRow); block < end; block++) {
-      sum += Host.getInt(cols, product.b().start(Host.getInt(inner, block)));
+    /// where the walk would wait for each in turn.
+    private int touchRowsOfB(int firstRow, int endRow) {
+        Product product = pattern.product();
+        int sum = 0;
+        if (product != null) {
+            long inner = product.a().colArray();
+            long cols = product.b().colArray();
+            for (int block = product.a().start(firstRow), end = product.a().start(endRow); block < end; block++) {
+                sum += Host.getInt(cols, product.b().start(Host.getInt(inner, block)));
+            }
+        }
+        return sum;
     }
-  }
-  return sum;
-}
 
-/// Finds the columns of a row. Returns the sum of `k n` over its block products.
+    /// Finds the columns of a row. Returns the sum of `k n` over its block products.
     private long mark(int row, Columns found) {
         found.restrict(row);
         for (Blocks seed : pattern.seeds()) {
@@ -138,10 +143,9 @@ private int touchRowsOfB(int firstRow, int endRow) {
         private final int[] cols;
         private int count;
 
-/// Keeps the JIT from dropping [#touchRowsOfB].
-@SuppressWarnings("UnusedVariable")
-private int touched;
-
+        /// Keeps the JIT from dropping [#touchRowsOfB].
+        @SuppressWarnings("UnusedVariable")
+        private int touched;
 
         /// What the mask lets into the row in hand: a range, and in it the columns that `allowedIn` gives this row.
         private int firstCol;

@@ -19,7 +19,7 @@ final class ShortRowMultiplier implements Multiplier {
 
     private static final int ROWS_AHEAD = 8;
 
-/// A packed row starts with its number of blocks and their columns, in ints.
+    /// A packed row starts with its number of blocks and their columns, in ints.
     private static final int COUNT = 0;
 
     private static final int COLS = 1;
@@ -96,8 +96,10 @@ final class ShortRowMultiplier implements Multiplier {
         workers.forEach(c.endRow() - c.firstRow(), (worker, first, end) -> {
             long pair = workspace.address() + (long) PAIR_PITCH * worker;
             for (int row = c.firstRow() + first; row < c.firstRow() + end; row++) {
-                if ((row - c.firstRow() - first) % ROWS_AHEAD == 0) { Host.setLong(pair, Pair.DEPTH, touchRowsOfB(row, Math.min(row + ROWS_AHEAD, c.firstRow() + end))); }
-if (c.start(row) < c.end(row)) {
+                if ((row - c.firstRow() - first) % ROWS_AHEAD == 0) {
+                    Host.setLong(pair, Pair.DEPTH, touchRowsOfB(row, Math.min(row + ROWS_AHEAD, c.firstRow() + end)));
+                }
+                if (c.start(row) < c.end(row)) {
                     if (fresh) {
                         clear(c, row);
                     }
@@ -114,27 +116,30 @@ if (c.start(row) < c.end(row)) {
         for (int i = 0, block = b.start(k); i < count; i++, block++) {
             int col = Host.getInt(b.colArray(), block);
             Host.setInt(packedRows[k], COLS + i, col);
-            Elements.pack(type, to, product.alpha(), Host.getLong(b.addressArray(), block), depths.at(k), widths.at(col));
+            Elements.pack(
+                    type, to, product.alpha(), Host.getLong(b.addressArray(), block), depths.at(k), widths.at(col));
             to += packedBytes(k, col);
         }
     }
 
     /// Reads the head of each packed row that these rows need, so that the cache misses overlap. The caller stores
-/// the sum, or the JIT would drop the loop.
-private int touchRowsOfB(int firstRow, int endRow) {
-  long inner = a.colArray();
-  int sum = 0;
-  for (int block = a.start(firstRow), end = a.start(endRow); block < end; block++) {
-    sum += Host.getInt(packedRows[Host.getInt(inner, block)], COUNT);
-  }
-  return sum;
-}
+    /// the sum, or the JIT would drop the loop.
+    private int touchRowsOfB(int firstRow, int endRow) {
+        long inner = a.colArray();
+        int sum = 0;
+        for (int block = a.start(firstRow), end = a.start(endRow); block < end; block++) {
+            sum += Host.getInt(packedRows[Host.getInt(inner, block)], COUNT);
+        }
+        return sum;
+    }
 
-/// The blocks of a row of C lie end to end.
+    /// The blocks of a row of C lie end to end.
     private static void clear(Blocks c, int row) {
         int last = c.end(row) - 1;
         long start = Host.getLong(c.addressArray(), c.start(row));
-        Host.zero(start, Host.getLong(c.addressArray(), last) - start + c.shape().bytes(row, Host.getInt(c.colArray(), last)));
+        Host.zero(
+                start,
+                Host.getLong(c.addressArray(), last) - start + c.shape().bytes(row, Host.getInt(c.colArray(), last)));
     }
 
     private void multiplyRow(long pair, Blocks c, int row, int firstInner, int endInner) {
@@ -158,11 +163,13 @@ private int touchRowsOfB(int firstRow, int endRow) {
         for (int i = 0; i < count; i++) {
             int col = Host.getInt(head, COLS + i);
             int target = RowCursor.firstFrom(c, row, col);
-            boolean skipped = threshold > 0 && Host.getDouble(a.normArray(), block) * Host.getDouble(b.normArray(), b.start(k) + i) < threshold;
+            boolean skipped = threshold > 0
+                    && Host.getDouble(a.normArray(), block) * Host.getDouble(b.normArray(), b.start(k) + i) < threshold;
             if (!skipped && target < c.end(row) && Host.getInt(c.colArray(), target) == col) {
                 Pair.set(pair, Host.getLong(a.addressArray(), block), type.parts() * (long) depths.at(k), packed, 0);
                 Host.setLong(pair, Pair.LATER_B, later);
-                tiling.of(height, type.parts() * widths.at(col)).multiply(pair, Host.getLong(c.addressArray(), target), false);
+                tiling.of(height, type.parts() * widths.at(col))
+                        .multiply(pair, Host.getLong(c.addressArray(), target), false);
             }
             packed += packedBytes(k, col);
             later += packedBytes(k, col);

@@ -162,7 +162,13 @@ final class StripMultiplier implements Multiplier {
         for (int col; block < b.end(k) && (col = Host.getInt(b.colArray(), block)) < endCol; block++) {
             long from = Host.getLong(b.addressArray(), block);
             long to = packed + Host.getLong(packedOffsets, block);
-            Elements.pack(type, to, product.alpha(), from, b.shape().rowSizes()[k], b.shape().colSizes()[col]);
+            Elements.pack(
+                    type,
+                    to,
+                    product.alpha(),
+                    from,
+                    b.shape().rowSizes()[k],
+                    b.shape().colSizes()[col]);
         }
         stripEnd[k] = block;
     }

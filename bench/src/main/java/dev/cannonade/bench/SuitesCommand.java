@@ -1,0 +1,177 @@
+package dev.cannonade.bench;
+
+import dev.cannonade.bench.suites.BlockMultiply;
+import dev.cannonade.bench.suites.DenseLu;
+import dev.cannonade.bench.suites.Density;
+import dev.cannonade.bench.suites.Gemm;
+import dev.cannonade.bench.suites.JacobiSweeps;
+import dev.cannonade.bench.suites.LibraryGemm;
+import dev.cannonade.bench.suites.LibraryLu;
+import dev.cannonade.bench.suites.Session;
+import dev.cannonade.bench.suites.Shift;
+import dev.cannonade.bench.suites.Spmm;
+import dev.cannonade.bench.suites.Suite;
+import dev.cannonade.bench.suites.Work;
+import dev.cannonade.cli.Report;
+import dev.cannonade.comm.Context;
+import dev.cannonade.core.settings.Spelling;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.infra.BenchmarkParams;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.VerboseMode;
+import org.openjdk.jmh.util.Statistics;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/// Runs JMH on every rank, in the rank's own JVM, and reports from rank 0.
+@Command(
+        name = "suites",
+        description = "Run the JMH suites.",
+        footer = "%nExample: bench/run --launcher mpirun -np 4 suites BlockMultiply -p shape=23:0.1:23000")
+final class SuitesCommand implements Runnable {
+    private static final List<Class<? extends Suite>> OURS = List.of(
+            BlockMultiply.class, Density.class, Spmm.class, Gemm.class, DenseLu.class, JacobiSweeps.class, Shift.class);
+    private static final List<Class<? extends Suite>> BASELINES = List.of(LibraryGemm.class, LibraryLu.class);
+    private static final Map<String, String> TINY = Map.of(
+            "shape",
+            "13+5+5:0.3:230",
+            "water",
+            "1",
+            "scale",
+            "9",
+            "columns",
+            "5",
+            "n",
+            "150",
+            "sweeps",
+            "10",
+            "bytes",
+            "1M");
+
+    @Parameters(
+            paramLabel = "SUITE",
+            description =
+                    "BlockMultiply, Density, Spmm, Gemm, DenseLu, JacobiSweeps or Shift; by default all of these. The baselines are LibraryGemm and LibraryLu.")
+    private List<String> names = new ArrayList<>();
+
+    @Option(names = "-p", paramLabel = "NAME=VALUE,...", description = "A parameter of the suites.")
+    private Map<String, String> parameters = new LinkedHashMap<>();
+
+    @Option(names = "--ranks", paramLabel = "N", description = "Run N ranks as threads.")
+    private @Nullable Integer ranks;
+
+    @Option(names = "--tiny", description = "Run each suite once, at a size that only shows that it works.")
+    private boolean tiny;
+
+    @Option(names = "--json", description = "Print a JSON object for each result.")
+    private boolean json;
+
+    @Override
+    public void run() {
+        List<Class<? extends Suite>> suites = names.isEmpty()
+                ? OURS
+                : names.stream()
+                        .<Class<? extends Suite>>map(SuitesCommand::named)
+                        .toList();
+        for (String name : parameters.keySet()) {
+            if (suites.stream()
+                    .flatMap(suite -> Stream.of(suite.getFields()))
+                    .noneMatch(field -> field.getName().equals(name))) {
+                throw new IllegalArgumentException("none of these suites has the parameter '" + name + "'");
+            }
+        }
+        // JMH's lock would let only one rank of a node run.
+        System.setProperty("jmh.ignoreLock", "true");
+        Consumer<Context> program = context -> suites.forEach(suite -> measure(context, suite));
+        if (ranks != null) {
+            Context.run(ranks, program);
+        } else {
+            try (Context context = Context.open()) {
+                program.accept(context);
+            }
+        }
+    }
+
+    private static Class<? extends Suite> named(String name) {
+        return Stream.concat(OURS.stream(), BASELINES.stream())
+                .filter(suite -> suite.getSimpleName().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "there is no suite '" + name + "'; see 'bench/run suites --help'"));
+    }
+
+    private void measure(Context context, Class<? extends Suite> suite) {
+        Session session = new Session(context);
+        ChainedOptionsBuilder options = new OptionsBuilder()
+                .include(Pattern.quote(suite.getName() + "."))
+                .forks(0)
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT);
+        Map<String, String> chosen = new LinkedHashMap<>(tiny ? TINY : Map.of());
+        chosen.putAll(parameters);
+        chosen.forEach((name, values) -> options.param(name, values.split(",", -1)));
+        if (tiny) {
+            options.warmupIterations(0).measurementIterations(1);
+        }
+        try {
+            for (RunResult result : new Runner(options.build()).run()) {
+                if (context.rank() == 0) {
+                    System.out.println(line(context, suite, result, session.work(result.getParams())));
+                }
+            }
+        } catch (RunnerException e) {
+            Throwable cause = e.getCause() != null && e.getCause().getSuppressed().length > 0
+                    ? e.getCause().getSuppressed()[0]
+                    : e;
+            throw new IllegalStateException(suite.getSimpleName() + " failed: " + cause.getMessage(), e);
+        }
+    }
+
+    private String line(Context context, Class<?> suite, RunResult result, Work work) {
+        BenchmarkParams benchmark = result.getParams();
+        String values = benchmark.getParamsKeys().stream()
+                .map(key -> key + "=" + benchmark.getParam(key))
+                .collect(Collectors.joining(" "));
+        Statistics millis = result.getPrimaryResult().getStatistics();
+        double rate = work.amount() / millis.getMin() / 1e6;
+        return json
+                ? Report.json(Report.object(
+                        "suite",
+                        suite.getSimpleName(),
+                        "parameters",
+                        values,
+                        "ranks",
+                        context.size(),
+                        "backend",
+                        Spelling.choice(context.backend()),
+                        "device",
+                        Spelling.choice(context.device()),
+                        "seconds",
+                        millis.getMin() / 1e3,
+                        "median_seconds",
+                        millis.getPercentile(50) / 1e3,
+                        work.key(),
+                        rate))
+                : Spelling.format(
+                        "%-14s %-38s best %10.3f ms  median %10.3f ms  %9.4g %s",
+                        suite.getSimpleName(),
+                        values,
+                        millis.getMin(),
+                        millis.getPercentile(50),
+                        rate,
+                        work.key().equals("gbs") ? "GB/s" : "GFLOP/s");
+    }
+}

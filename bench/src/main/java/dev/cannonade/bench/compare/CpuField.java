@@ -1,0 +1,102 @@
+package dev.cannonade.bench.compare;
+
+import dev.cannonade.bench.suites.BlockShape;
+import dev.cannonade.comm.collective.Group;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/// On the CPU the peers are native programs, behind the scripts that docs/benchmarks.md describes.
+///
+/// @param input a file for the matrix of each contest that needs one
+record CpuField(Checkout ours, Path peers, Path input) implements Field {
+    private static final List<String> SHAPES =
+            List.of("23:0.1:9200", "23:0.5:4600", "13:0.1:6500", "13+5+5:0.1:6900", "5:0.1:4000");
+
+    /// Each order gives a product of a tenth of a second or so on two cores.
+    private static final List<String> SWEEP = List.of(
+            "4:0.1:3200",
+            "6:0.1:4200",
+            "7:0.1:4900",
+            "9:0.1:5400",
+            "11:0.1:5500",
+            "16:0.1:6400",
+            "17:0.1:6800",
+            "26:0.1:7800",
+            "32:0.1:8000",
+            "33:0.1:8250",
+            "45:0.1:9000",
+            "64:0.1:9600",
+            "4+9:0.1:5200",
+            "14+5+22+31:0.1:7200",
+            "64+4+17:0.1:8500");
+
+    @Override
+    public Program ceiling() {
+        return peer("DGEMM", "dgemm", List.of("--n", "4000"));
+    }
+
+    @Override
+    public List<Contest> contests(Group group) {
+        return switch (group) {
+            case BLOCKS -> SHAPES.stream().map(this::blocks).toList();
+            case SWEEP -> SWEEP.stream().map(this::blocks).toList();
+            case DENSE ->
+                List.of(
+                        new Contest(
+                                "Linpack 8000",
+                                ours.command("Cannonade", List.of("hpl", "--n", "8000")),
+                                peer("netlib HPL", "hpl", List.of("--n", "8000", "--nb", "192"))),
+                        new Contest(
+                                "GEMM 4000",
+                                ours.suiteOnRanks("Gemm", "n=4000"),
+                                peer("ScaLAPACK", "pdgemm", List.of("--n", "4000", "--nb", "256"))));
+            case SPMM ->
+                Stream.of("rmat", "uniform", "stencil27")
+                        .flatMap(kind -> Stream.of(spmm(kind, "32"), spmm(kind, "128")))
+                        .toList();
+        };
+    }
+
+    private Contest blocks(String shape) {
+        List<String> options = BlockShape.parse(shape).options();
+        return new Contest(
+                shape,
+                ours.perf(shape),
+                peer("DBCSR", "dbcsr", options),
+                peer(
+                        "DBM",
+                        "dbcsr",
+                        Stream.concat(options.stream(), Stream.of("--engine", "dbm"))
+                                .toList()));
+    }
+
+    private Contest spmm(String kind, String columns) {
+        String file = input.toString();
+        return new Contest(
+                kind + " x " + columns,
+                List.of(new Program(kind, List.of(script("make-matrix"), kind, "18", file), Map.of())),
+                ours.command("Cannonade", List.of("spmm", file, "--columns", columns, "--reps", "5")),
+                List.of(peer("MKL", "spmm", List.of(file, "--columns", columns))));
+    }
+
+    private Program peer(String name, String script, List<String> options) {
+        return new Program(
+                name,
+                Stream.of(List.of(script(script)), options, List.of("--cores", Integer.toString(ours.cores())))
+                        .flatMap(List::stream)
+                        .toList(),
+                Map.of());
+    }
+
+    private String script(String name) {
+        Path script = peers.resolve(name).toAbsolutePath();
+        if (!Files.isExecutable(script)) {
+            throw new IllegalArgumentException(
+                    "the folder of peers, %s, has no program '%s'; see docs/benchmarks.md".formatted(peers, name));
+        }
+        return script.toString();
+    }
+}

@@ -1,0 +1,19 @@
+package dev.cannonade.bench.compare;
+
+import java.util.List;
+
+/// The contests of one kind of device.
+interface Field {
+    /// What is compared.
+    enum Group {
+        BLOCKS,
+        SWEEP,
+        DENSE,
+        SPMM
+    }
+
+    /// The device's best dense product, which no other product can pass.
+    Program ceiling();
+
+    List<Contest> contests(Group group);
+}

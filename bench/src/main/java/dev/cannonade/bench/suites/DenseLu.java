@@ -1,0 +1,55 @@
+package dev.cannonade.bench.suites;
+
+import dev.cannonade.comm.Context;
+import dev.cannonade.dense.DenseMatrix;
+import dev.cannonade.dense.factor.Lu;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Warmup;
+/// The distributed LU factorisation of a random matrix, with its copy.
+
+@Warmup(iterations = 1)
+@Measurement(iterations = 3)
+public class DenseLu extends Suite {
+    @Param("8000")
+    public int n;
+
+    @Override
+    Workload prepare(Context context) {
+        DenseMatrix a = DenseMatrix.zero(context, n, n);
+        a.fillRandom(1);
+        List<Lu> latest = new ArrayList<>();
+        return new Workload() {
+            @Override
+            public void reset() {
+                latest.forEach(Lu::close);
+                latest.clear();
+            }
+
+            @Override
+            public void run() {
+                latest.add(Lu.factor(a));
+            }
+
+            @Override
+            public Work check() {
+                double[] b = Workload.probe(n);
+                try (DenseMatrix x = DenseMatrix.of(context, n, 1, (row, _) -> b[row])) {
+                    latest.getFirst().solveInPlace(x);
+                    double[] ax = a.times(x.transposed().toArray()[0]);
+                    Workload.require(
+                            "the scaled residual",
+                            IntStream.range(0, n)
+                                            .mapToDouble(i -> Math.abs(ax[i] - b[i]))
+                                            .reduce(0, Math::max)
+                                    / (a.infinityNorm() * x.maxNorm() * n * Math.ulp(1.0)),
+                            16);
+                }
+                return Work.flops(2 * Math.pow(n, 3) / 3);
+            }
+        };
+    }
+}
