@@ -122,6 +122,9 @@ final class TileAssembler {
             loadColumn(j, IN);
             code.add(IN, IN_STEP);
         }
+        if (form.fetching()) {
+            fetchOutput();
+        }
         int nextPair = code.label();
         openPair();
         int nextInner = code.label();
@@ -140,6 +143,19 @@ final class TileAssembler {
         code.pop(RBX);
         code.leave();
         return code.toBytes();
+    }
+
+    /// A new block of C is in no cache, and the stores at the end would wait for it.
+    private void fetchOutput() {
+        code.move(A, OUT);
+        for (int j = 0; j < form.width(); j++) {
+            for (int v = 0; v < form.vectors(); v++) {
+                if (v * lanes.bytes() % LINE_BYTES == 0 || v == form.vectors() - 1) {
+                    code.prefetch(vectorAt(A, v));
+                }
+            }
+            code.add(A, A_STEP);
+        }
     }
 
     private void openPair() {

@@ -19,7 +19,7 @@ final class TiledBlock {
     private final Tile[] tiles;
 
     /// A register tile, with its arguments of [TileKernel#run], and where it starts in the block of C.
-    record Tile(TileKernel kernel, long aShift, long bShift, long cShift, long last, long fetchShift, long fetchStep) {}
+    record Tile(TileKernel kernel, long aShift, long bShift, long cShift, long last, long fetchStep) {}
 
     TiledBlock(long aStep, long bStep, List<Tile> tiles) {
         this.aStep = aStep;
@@ -32,6 +32,7 @@ final class TiledBlock {
     void multiply(long pair, long c, boolean fresh) {
         do {
             long stop = tiles.length == 1 ? 0 : chunkEnd(pair);
+            long fetched = 0;
             for (Tile tile : tiles) {
                 long out = c + tile.cShift();
                 tile.kernel()
@@ -46,8 +47,9 @@ final class TiledBlock {
                                 stop,
                                 tile.aShift(),
                                 tile.bShift(),
-                                tile.fetchShift(),
+                                fetched,
                                 out);
+                fetched += tile.fetchStep();
             }
             pair = stop;
             fresh = false;

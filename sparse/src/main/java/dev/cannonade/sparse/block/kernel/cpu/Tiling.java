@@ -3,6 +3,7 @@ package dev.cannonade.sparse.block.kernel.cpu;
 import dev.cannonade.core.device.cpu.Simd;
 import dev.cannonade.core.formats.LongIndex;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -70,21 +71,27 @@ final class Tiling {
         int[] heights = evenParts(all, Math.ceilDiv(all, registers > 16 ? 4 : 3));
         List<TiledBlock.Tile> tiles = new ArrayList<>();
         long row = 0;
-        long fetched = 0;
+
         for (int vectors : heights) {
             long col = 0;
             long last = masked ? (1L << rows) - 1 : size * Math.min((vectors - 1L) * length, rows - row - length);
             for (int width : evenParts(cols, Math.ceilDiv(cols, widest(vectors, registers)))) {
                 TileForm form = new TileForm(length, vectors, width, single, masked, fetching);
                 TileKernel kernel = assembled ? TileAssembler.kernel(form) : TileCompiler.kernel(form);
-                int fetchStep = Math.ceilDiv(size * width, heights.length);
+
                 tiles.add(new TiledBlock.Tile(
-                        kernel, size * row, size * col, size * (row + col * rows), last, fetched, fetchStep));
-                fetched += fetchStep;
+                        kernel,
+                        size * row,
+                        size * col,
+                        size * (row + col * rows),
+                        last,
+                        Math.ceilDiv(size * width, heights.length)));
                 col += width;
             }
             row += (long) vectors * length;
         }
+        // Column by column, C is written in the order of its memory.
+        tiles.sort(Comparator.comparingLong(TiledBlock.Tile::bShift));
         return new TiledBlock((long) size * rows, (long) size * cols, tiles);
     }
 
