@@ -13,6 +13,7 @@
   <properties>
     <jmh.version>1.37</jmh.version>
     <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
   </properties>
 
   <dependencies>

@@ -10,6 +10,11 @@
   <artifactId>cannonade-examples</artifactId>
   <description>Short complete programs.</description>
 
+  <properties>
+    <!-- It exports nothing. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.cannonade</groupId>

@@ -1,14 +1,9 @@
 # shellcheck shell=bash
-# What the launchers share: finding a JDK, building when the sources have changed, and the JVM's flags.
+# What the launchers share: installing a JDK, and building when the sources have changed.
 # The caller sets $root to the checkout. Everything here talks on standard error.
 : "${root:?}"
-
-die() {
-  echo "cannonade: $*" >&2
-  exit 2
-}
-
-cache=${CANNONADE_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/cannonade}
+# shellcheck source=scripts/java.sh
+. "$root/scripts/java.sh"
 
 # Runs a command while holding the lock file $1, since all ranks of a job may start at once.
 with_lock() {
@@ -23,26 +18,6 @@ with_lock() {
   else
     "$@"
   fi
-}
-
-java_major() {
-  sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$1/release" 2>/dev/null || true
-}
-
-# Sets JAVA_HOME to a Java 25 or later that has the tool $1, if there is one.
-look_for_java() {
-  local home on_path major
-  on_path=$(readlink -f "$(command -v "$1")" 2>/dev/null) || on_path=
-  for home in "${JAVA_HOME:-}" "${on_path%/bin/*}" /usr/lib/jvm/* "${HOME:-}"/.sdkman/candidates/java/* \
-    /Library/Java/JavaVirtualMachines/*/Contents/Home "$cache/jdk/lib/jvm"; do
-    [[ -n $home && -x $home/bin/$1 ]] || continue
-    major=$(java_major "$home")
-    if ((${major:-0} >= 25)); then
-      export JAVA_HOME=$home
-      return 0
-    fi
-  done
-  return 1
 }
 
 install_jdk() {
@@ -77,7 +52,7 @@ build_into() {
   [[ ! -d $target ]] || return 0
   echo "cannonade: building; this takes a minute the first time" >&2
   rm -rf "$root"/*/target/launcher "$root"/*/*/target/launcher "$target.new"
-  if ! (cd "$root" && ./mvnw -B -q -Dmaven.test.skip=true -Dcannonade.target=target/launcher -pl "$modules" -am package) >"$log" 2>&1 </dev/null; then
+  if ! (cd "$root" && ./mvnw -B -q -Dquick -Dmaven.test.skip=true -Dcannonade.target=target/launcher -pl "$modules" -am package) >"$log" 2>&1 </dev/null; then
     tail -n 30 "$log" >&2
     die "the build failed; its whole output is in $log"
   fi
@@ -106,23 +81,4 @@ require_build() {
   fi
   require_java java
   classpath="$target/*"
-}
-
-# Sets the array $jvm_flags, with the heap and the collector's threads sized for the ranks on this node.
-# Matrices live outside the heap.
-set_jvm_flags() {
-  local ranks=${OMPI_COMM_WORLD_LOCAL_SIZE:-${MPI_LOCALNRANKS:-${SLURM_STEP_TASKS_PER_NODE:-1}}} cores share extra
-  ranks=${ranks%%[!0-9]*}
-  ((${ranks:-0} > 0)) || ranks=1
-  cores=$(($(getconf _NPROCESSORS_ONLN) / ranks))
-  share=$((2500 / ranks))
-  read -r -a extra <<<"${CANNONADE_JAVA_OPTS:-}"
-  # shellcheck disable=SC2034 # the callers use it
-  jvm_flags=(
-    --enable-native-access=ALL-UNNAMED
-    -XX:+UseParallelGC "-XX:ParallelGCThreads=$((cores < 1 ? 1 : cores > 8 ? 8 : cores))"
-    "-XX:MaxRAMPercentage=$((share / 100)).$(printf %02d $((share % 100)))"
-    -XX:-UsePerfData -Xlog:disable -Xlog:all=warning:stderr
-    -cp "$classpath" ${extra[@]+"${extra[@]}"}
-  )
 }
