@@ -3,6 +3,7 @@ package dev.cannonade.cli;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.formats.Checkpoint;
+import dev.cannonade.core.formats.FileFormat;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.DenseOptions;
@@ -18,7 +19,8 @@ import picocli.CommandLine.Parameters;
 /// Writes a matrix file in another format.
 @Command(
         name = "convert",
-        description = "Convert a matrix file to Matrix Market, or to a checkpoint if OUT ends in .cmat.",
+        description =
+                "Convert a matrix file to Matrix Market, or to the format of an OUT that ends in .npz, .npy or .cmat.",
         footer = "%nExample: cannonade convert S_SPIN_1-1_0.csr S.cmat --blocks 13,5,5 --symmetry symmetric")
 final class ConvertCommand extends JobCommand {
     @Parameters(index = "0", paramLabel = "IN", description = MatrixFile.HELP)
@@ -31,7 +33,7 @@ final class ConvertCommand extends JobCommand {
             names = "--kind",
             paramLabel = "KIND",
             description =
-                    "block-sparse, dense or csr. Default: a checkpoint's own, block-sparse if the input or an option needs it, and otherwise csr.")
+                    "block-sparse, dense or csr. Default: what the files or the options need, or else a checkpoint's own, or else csr.")
     private @Nullable String kind;
 
     @Option(names = "--blocks", paramLabel = "B", description = BlockSizes.HELP)
@@ -46,17 +48,16 @@ final class ConvertCommand extends JobCommand {
 
     @Override
     void run(Job job) {
-        job.checkWritable(output);
+
         MatrixFile file = MatrixFile.inspect(job, input);
         boolean needsBlocks = blocks != null || symmetry != null || file.type().isComplex();
-        Checkpoint.Kind wanted = JobOptions.choice(
-                "--kind",
-                kind,
-                needsBlocks ? Checkpoint.Kind.BLOCK_SPARSE : file.kind().orElse(Checkpoint.Kind.CSR));
+        Checkpoint.Kind wanted =
+                JobOptions.choice("--kind", kind, needsBlocks ? Checkpoint.Kind.BLOCK_SPARSE : usualKind(file));
         if (needsBlocks && wanted != Checkpoint.Kind.BLOCK_SPARSE) {
             throw new IllegalArgumentException(
                     "only a block-sparse matrix has blocks, a symmetry or complex numbers; drop --kind");
         }
+        job.checkMatrixOutput(output, wanted == Checkpoint.Kind.DENSE);
         job.progress().show("converting " + input);
         switch (wanted) {
             case CSR -> CsrMatrix.read(job.context(), input).write(output);
@@ -68,6 +69,16 @@ final class ConvertCommand extends JobCommand {
                         .write(output);
         }
         InfoCommand.summarise(job, Files.isRegularFile(output) ? output : input);
+    }
+
+    private Checkpoint.Kind usualKind(MatrixFile file) {
+        Checkpoint.Kind own = file.kind()
+                .orElse(FileFormat.of(input) == FileFormat.NPY ? Checkpoint.Kind.DENSE : Checkpoint.Kind.CSR);
+        return switch (FileFormat.of(output)) {
+            case NPY -> Checkpoint.Kind.DENSE;
+            case NPZ -> own == Checkpoint.Kind.DENSE ? Checkpoint.Kind.CSR : own;
+            default -> own;
+        };
     }
 
     /// A matrix that lacks the symmetry is refused, since half of it would be lost.

@@ -66,7 +66,7 @@ final class DensityCommand extends JobCommand {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Write the density matrix as Matrix Market, or as a checkpoint if FILE ends in .cmat.")
+            description = "Write the density matrix, as Matrix Market unless FILE ends in .npz or .cmat.")
     private @Nullable Path output;
 
     private record Problem(BlockSparseMatrix s, BlockSparseMatrix h, int occupied) {}
@@ -86,7 +86,7 @@ final class DensityCommand extends JobCommand {
                         .withMaxSteps(maxSteps)
                         .withSymmetry(!general)
                         .withListener(step -> job.progress().show(step.toString())));
-        job.checkWritable(output);
+        job.checkMatrixOutput(output, false);
         Problem problem = overlap == null && hamiltonian == null ? tileWater(job) : readFiles(job);
         List<Solved> outcome = new ArrayList<>();
         double seconds = job.seconds(() -> outcome.add(solve(problem, options)));
@@ -94,7 +94,7 @@ final class DensityCommand extends JobCommand {
         BlockSparseMatrix density = solved.result().density();
 
         Report report = job.report();
-        report.put("n", density.rowBlocking().length());
+        report.put("n", density.rows());
         report.put("band_energy", solved.result().bandEnergy());
         report.put("chemical_potential", solved.result().chemicalPotential());
         report.put("trace_ps", density.innerProduct(problem.s()).real());

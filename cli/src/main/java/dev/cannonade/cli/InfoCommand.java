@@ -4,23 +4,70 @@ import dev.cannonade.comm.routing.DistributedFile;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.LongIndex;
+import dev.cannonade.sparse.block.Blocking;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /// Describes a matrix file.
 @Command(
         name = "info",
         description = "Describe a matrix file, or say what is wrong with it.",
-        footer = "%nExample: cannonade info S.mtx.gz")
+        footer = "%nExample: cannonade info S.mtx.gz --spy S.png --blocks 13,5,5 --ranks 4")
 final class InfoCommand extends JobCommand {
     @Parameters(paramLabel = "FILE", description = MatrixFile.HELP)
     private Path file = Path.of("");
 
+    @Option(
+            names = "--spy",
+            paramLabel = "FILE.png",
+            description = "Draw the blocks that hold entries, each in the colour of the rank that would own it.")
+    private @Nullable Path picture;
+
+    @Option(names = "--blocks", paramLabel = "B", description = BlockSizes.HELP + " For --spy.")
+    private @Nullable String blocks;
+
     @Override
     void run(Job job) {
+        if (picture == null && blocks != null) {
+            throw new IllegalArgumentException("--blocks is for the picture; add --spy FILE.png");
+        }
+        job.checkWritable(picture);
         summarise(job, file);
+        if (picture != null) {
+            draw(job, picture);
+        }
+    }
+
+    private void draw(Job job, Path target) {
+        job.progress().show("drawing " + target);
+        MatrixFile matrix = MatrixFile.inspect(job, file);
+        Optional<BlockSizes> sizes = BlockSizes.parseOrChoose(job, blocks, matrix);
+        int ranks = job.context().size();
+        RankContext.of(job.context()).perform("draw", operation -> {
+            operation.check(() -> {});
+            DistributedFile source = new DistributedFile(operation, file);
+            Spy spy = operation.obtain(() -> sizes.map(cut -> new Spy(
+                            cut.over(matrix.rows(), "the row count"),
+                            cut.over(matrix.cols(), "the column count"),
+                            ranks))
+                    .or(() -> source.checkpoint()
+                            .map(saved -> new Spy(Blocking.of(saved.rowSizes()), Blocking.of(saved.colSizes()), ranks)))
+                    .orElseThrow());
+            source.scatter((row, _) -> (row >>> 8) % ranks, (row, col, _, _) -> spy.add(row, col));
+            spy.write(operation, target);
+        });
+        job.report()
+                .put(
+                        "rank_colours",
+                        IntStream.range(0, ranks)
+                                .mapToObj(rank -> "#%06x".formatted(Spy.colour(rank)))
+                                .toList());
     }
 
     /// Reports the summary of a file. Collective.
@@ -33,7 +80,7 @@ final class InfoCommand extends JobCommand {
             DistributedFile source = new DistributedFile(operation, file);
             Distinct entries = new Distinct();
             source.scatter((row, _) -> row % ranks, entries::add);
-            entries.addTo(summary);
+            operation.attempt(() -> entries.addTo(summary));
             return source.header();
         });
         summary.report(job, header.rows(), header.cols());

@@ -7,6 +7,7 @@ import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.formats.AtomicFile;
 import dev.cannonade.core.formats.FileErrors;
+import dev.cannonade.core.formats.FileFormat;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.lang.management.CompilationMXBean;
@@ -118,6 +119,14 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
             }
             return new int[0];
         });
+    }
+
+    /// The same, if the name asks for a format that cannot hold a dense matrix, or a sparse one. Collective.
+    void checkMatrixOutput(@Nullable Path file, boolean dense) {
+        if (file != null) {
+            FileFormat.toWrite(file, dense);
+        }
+        checkWritable(file);
     }
 
     /// Fails now if matrices of `bytes` in all cannot fit the ranks' budgets, and not after making most of them.

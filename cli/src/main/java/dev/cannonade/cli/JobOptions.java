@@ -9,9 +9,11 @@ import dev.cannonade.core.settings.Settings;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.topology.Affinity;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -29,12 +31,17 @@ final class JobOptions {
             description = "Threads of each rank. Default: its share of the cores.")
     private @Nullable Integer threads;
 
-    @Option(names = "--device", paramLabel = "KIND", description = "auto, cpu or gpu. Default: auto.")
+    @Option(
+            names = "--device",
+            paramLabel = "KIND",
+            completionCandidates = Devices.class,
+            description = "auto, cpu or gpu. Default: auto.")
     private @Nullable String device;
 
     @Option(
             names = "--transport",
             paramLabel = "KIND",
+            completionCandidates = Transports.class,
             description = "How GPU data travels: auto, host, direct, gpu-mpi, nvshmem or nccl. Default: auto.")
     private @Nullable String transport;
 
@@ -144,5 +151,19 @@ final class JobOptions {
             throw new IllegalArgumentException("%s must be %d or more, not %d".formatted(option, least, value));
         }
         return value;
+    }
+
+    static final class Devices implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Stream.of(DeviceKind.values()).map(Spelling::choice).iterator();
+        }
+    }
+
+    static final class Transports implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Stream.of(Transport.values()).map(Spelling::choice).iterator();
+        }
     }
 }

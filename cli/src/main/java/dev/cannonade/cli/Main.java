@@ -9,6 +9,7 @@ import dev.cannonade.core.OutputException;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -33,7 +34,8 @@ import picocli.CommandLine.ScopeType;
             ConvertCommand.class,
             JacobiCommand.class,
             LinksCommand.class,
-            DoctorCommand.class
+            DoctorCommand.class,
+            CompletionCommand.class
         })
 public final class Main {
     /// A computation or a check failed.
@@ -57,7 +59,19 @@ public final class Main {
             // The ranks may share this JVM, so none may end it. mpjrun would drop the status anyway.
             run(out, err, Arrays.copyOfRange(args, MPJ_ARGUMENTS, args.length));
         } else {
-            System.exit(run(out, err, args));
+            AtomicBoolean finished = new AtomicBoolean();
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                if (!finished.get()) {
+                    err.println("cannonade: stopped by a signal; no file is left half written");
+                }
+            }));
+            int status;
+            try {
+                status = run(out, err, args);
+            } finally {
+                finished.set(true);
+            }
+            System.exit(status);
         }
     }
 

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /// A matrix file whose shape is known.
 ///
-/// @param kind what a checkpoint holds; empty for text
+/// @param kind what a checkpoint holds; empty for other files
 record MatrixFile(Path path, int rows, int cols, ElementType type, Optional<Checkpoint.Kind> kind) {
-    static final String HELP = "Matrix Market, an edge list, CP2K's .csr text or a .cmat checkpoint.";
+    static final String HELP = "Matrix Market, an edge list, CP2K's .csr text, .npz, .npy or a .cmat checkpoint.";
 
     /// Reads the header. Collective.
     static MatrixFile inspect(Job job, Path path) {

@@ -41,13 +41,13 @@ final class MultiplyCommand extends JobCommand {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Write the product as Matrix Market, or as a checkpoint if FILE ends in .cmat.")
+            description = "Write the product, as Matrix Market unless FILE ends in .npz or .cmat.")
     private @Nullable Path output;
 
     @Override
     void run(Job job) {
         MultiplyOptions options = MultiplyOptions.DEFAULT.withFilter(filter);
-        job.checkWritable(output);
+        job.checkMatrixOutput(output, false);
         MatrixFile aFile = MatrixFile.inspect(job, left);
         MatrixFile bFile = MatrixFile.inspect(job, right);
         if ((transposeA ? aFile.rows() : aFile.cols()) != (transposeB ? bFile.cols() : bFile.rows())) {

@@ -80,8 +80,7 @@ public record PerfMatrices(Context context, ProcessGrid grid, ElementType type) 
 
     /// Collective.
     static Checksums checksums(BlockSparseMatrix matrix) {
-        int longest =
-                Math.max(matrix.rowBlocking().length(), matrix.colBlocking().length());
+        int longest = Math.max(matrix.rows(), matrix.cols());
         double[] logs = IntStream.rangeClosed(1, longest).mapToDouble(Math::log).toArray();
         int parts = matrix.elementType().parts();
         Sum plain = new Sum();

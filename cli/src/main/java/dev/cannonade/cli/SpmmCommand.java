@@ -49,7 +49,7 @@ final class SpmmCommand extends JobCommand {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Write Y as Matrix Market, or as a checkpoint if FILE ends in .cmat.")
+            description = "Write Y, as Matrix Market unless FILE ends in .npy or .cmat.")
     private @Nullable Path output;
 
     @Override
@@ -57,7 +57,7 @@ final class SpmmCommand extends JobCommand {
         ElementType elements = JobOptions.choice("--type", type, ElementType.DOUBLE);
         JobOptions.atLeast("--reps", repetitions, 1);
         int width = width(job);
-        job.checkWritable(output);
+        job.checkMatrixOutput(output, true);
         job.progress().show("reading " + file);
         Job.Timed<CsrMatrix> a = job.timed(() -> CsrMatrix.read(job.context(), file, elements));
         CsrOperand operand = transpose ? a.result().transposed() : a.result();

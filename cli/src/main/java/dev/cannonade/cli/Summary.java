@@ -28,7 +28,7 @@ final class Summary {
                 }
             }
         });
-        summary.report(job, matrix.rowBlocking().length(), matrix.colBlocking().length());
+        summary.report(job, matrix.rows(), matrix.cols());
     }
 
     /// Counts the entry at a 0-based position.

@@ -8,6 +8,7 @@ import dev.cannonade.comm.routing.RootFile;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.timing.Timeline;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -27,7 +28,7 @@ final class TraceFile {
         long origin = now - context.allReduce(new long[] {age}, Reduction.MAX)[0];
         inside.perform("write trace", operation -> {
             operation.check(() -> {});
-            RootFile out = new RootFile(operation, file);
+            RootFile<OutputStream> out = RootFile.plain(operation, file);
             out.onRoot(stream -> stream.write("{\"traceEvents\": [\n".getBytes(UTF_8)));
             out.appendInRankOrder(Stream.concat(
                             names(context.rank()),

@@ -3,13 +3,22 @@ package dev.cannonade.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.core.testing.Environment;
+import dev.cannonade.sparse.block.Blocking;
+import dev.cannonade.sparse.block.Distribution;
+import java.awt.image.BufferedImage;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -20,7 +29,7 @@ class InfoTest {
                 .filter(row -> !row.get("file").startsWith("hpl_"));
     }
 
-    private static void assertSummary(Run run, Map<String, String> expected) {
+    static void assertSummary(Run run, Map<String, String> expected) {
         Stream.of("rows", "cols", "entries")
                 .forEach(key ->
                         assertThat(run.text(key)).as("%s of %s", key, expected).isEqualTo(expected.get(key)));
@@ -57,6 +66,27 @@ class InfoTest {
         List<Map<String, String>> files = Environment.table(folder.resolve("expected.tsv"));
         assertThat(files).isNotEmpty();
         files.forEach(row ->
-                assertSummary(Run.of("info ? --json --ranks 2 --device cpu", folder.resolve(row.get("file"))), row));
+                assertSummary(Run.of("info ? --json --ranks 3 --device cpu", folder.resolve(row.get("file"))), row));
+    }
+
+    @Test
+    void thePictureShowsEachBlockInItsOwnersColour(@TempDir Path folder) throws IOException {
+        Path matrix = Files.writeString(
+                folder.resolve("a.mtx"), "%%MatrixMarket matrix coordinate pattern general\n4 8 3\n1 1\n4 3\n2 8\n");
+        Path file = folder.resolve("a.png");
+        Run.of("info ? --spy ? --blocks 2 --ranks 4 --device cpu --json", matrix, file)
+                .assertClose("entries", 3, 0);
+        BufferedImage picture = ImageIO.read(file.toFile());
+        assertThat(List.of(picture.getWidth(), picture.getHeight())).containsExactly(1024, 512);
+        Distribution owners = Distribution.balanced(
+                ProcessGrid.of(2, 2), Blocking.of(2, 2), Blocking.of(2).repeat(4));
+        for (int block = 0; block < 8; block++) {
+            assertThat(picture.getRGB(256 * (block % 4) + 99, 256 * (block / 4) + 99) & 0xffffff)
+                    .as("block %d", block)
+                    .isEqualTo(
+                            Set.of(0, 3, 5).contains(block)
+                                    ? Spy.colour(owners.owner(block / 4, block % 4))
+                                    : 0xffffff);
+        }
     }
 }

@@ -44,8 +44,8 @@ public sealed interface Dense extends AutoCloseable permits DenseMatrix, MultiVe
     /// All elements, row by row, on every rank. Collective.
     double[][] toArray();
 
-    /// Writes a checkpoint if the name ends in `.cmat`, and otherwise a Matrix Market array. A file of that name is
-    /// replaced only on success. Collective.
+    /// Writes a checkpoint if the name ends in `.cmat`, NumPy's format for `.npy`, and otherwise a Matrix Market array.
+    /// A file of that name is replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
     void write(Path file);
@@ -94,6 +94,11 @@ public sealed interface Dense extends AutoCloseable permits DenseMatrix, MultiVe
 
     /// The sum over all elements of `this(i,j) * other(i,j)`. Collective.
     double dot(Dense other);
+
+    /// The sum of each row, whole on every rank. Collective.
+    default double[] rowSums() {
+        return transposed().columnSums();
+    }
 
     /// The sum of each column, whole on every rank. Collective.
     double[] columnSums();

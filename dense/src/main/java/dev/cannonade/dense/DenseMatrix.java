@@ -2,6 +2,7 @@ package dev.cannonade.dense;
 
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.MemoryBudgetException;
 import dev.cannonade.dense.matrix.Distributed;
@@ -44,6 +45,11 @@ public sealed interface DenseMatrix extends Dense permits GridMatrix {
         return of(context, rows.length, Distributed.widthOf(context, rows), options, (row, col) -> rows[row][col]);
     }
 
+    /// Reads any real matrix file, with the default options. Collective.
+    static DenseMatrix read(Context context, Path file) {
+        return read(context, file, DenseOptions.DEFAULT);
+    }
+
     /// Reads any real matrix file, into the type of the options. Only rank 0 needs to see a text file. Collective.
     ///
     /// @throws InvalidInputException if the file is missing or malformed
@@ -79,6 +85,11 @@ public sealed interface DenseMatrix extends Dense permits GridMatrix {
     /// A new matrix with these values and options. Collective.
     default DenseMatrix copy() {
         return redistributed(options());
+    }
+
+    /// A new matrix with these values in another type. Collective.
+    default DenseMatrix converted(ElementType type) {
+        return redistributed(options().withElementType(type));
     }
 
     /// A new matrix with these values under other options. Collective.

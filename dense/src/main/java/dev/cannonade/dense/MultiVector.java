@@ -7,7 +7,7 @@ import dev.cannonade.dense.matrix.Distributed;
 import dev.cannonade.dense.matrix.TallMatrix;
 import dev.cannonade.dense.matrix.UserMemory;
 import java.lang.foreign.MemorySegment;
-import java.util.stream.IntStream;
+import java.nio.file.Path;
 
 /// A tall matrix, such as a block of vectors or the features of a graph's nodes. Each rank holds one range of whole
 /// rows, row by row.
@@ -19,14 +19,7 @@ public sealed interface MultiVector extends Dense permits TallMatrix {
 
     /// Zeros, with the rows split evenly. Collective.
     static MultiVector zero(Context context, int rows, int cols, ElementType type) {
-        int ranks = context.size();
-        return zero(
-                context,
-                IntStream.rangeClosed(0, ranks)
-                        .map(rank -> rank == ranks ? rows : (int) ((long) Math.max(0, rows) * rank / ranks))
-                        .toArray(),
-                cols,
-                type);
+        return zero(context, TallMatrix.evenStarts(rows, context.size()), cols, type);
     }
 
     /// Zeros, of which rank `r` holds the rows `rowStarts[r]` to `rowStarts[r + 1] - 1`. Collective.
@@ -42,6 +35,11 @@ public sealed interface MultiVector extends Dense permits TallMatrix {
     /// A copy of an array of rows that every rank has. Collective.
     static MultiVector of(Context context, double[][] rows) {
         return of(context, rows.length, Distributed.widthOf(context, rows), (row, col) -> rows[row][col]);
+    }
+
+    /// Reads any real matrix file, in double, with the rows split evenly. Collective.
+    static MultiVector read(Context context, Path file) {
+        return TallMatrix.read(RankContext.of(context), file);
     }
 
     /// Rows in the caller's own memory, on the CPU. Each rank passes its own, and they follow each other by rank.
@@ -63,6 +61,11 @@ public sealed interface MultiVector extends Dense permits TallMatrix {
     /// New vectors with these values, split alike. Collective.
     default MultiVector copy() {
         return redistributed(rowStarts());
+    }
+
+    /// New vectors with these values in another type. Collective.
+    default MultiVector converted(ElementType type) {
+        return Distributed.filled(zero(context(), rowStarts(), cols(), type), copy -> copy.assign(this));
     }
 
     /// New vectors with these values, split at other rows. Collective.

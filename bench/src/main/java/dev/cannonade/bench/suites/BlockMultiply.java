@@ -33,9 +33,9 @@ public class BlockMultiply extends Suite {
 
             @Override
             public Work check() {
-                double[] x = Workload.probe(c.colBlocking().length());
+                double[] x = Workload.probe(c.cols());
                 Workload.requireClose("C x", c.times(x), a.times(b.times(x)));
-                return Work.flops(flops);
+                return Work.flops((double) flops);
             }
         };
     }

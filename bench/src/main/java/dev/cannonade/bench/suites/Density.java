@@ -46,7 +46,7 @@ public class Density extends Suite {
                         "the relative error of the band energy",
                         energy / (CELL_ENERGY * water * water * water) - 1,
                         water == 1 ? 1e-3 : 1e-5);
-                return Work.flops(flops);
+                return Work.flops((double) flops);
             }
         };
     }

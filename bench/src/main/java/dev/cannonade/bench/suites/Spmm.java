@@ -1,7 +1,6 @@
 package dev.cannonade.bench.suites;
 
 import dev.cannonade.comm.Context;
-import dev.cannonade.comm.Reduction;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.MultiVector;
 import dev.cannonade.sparse.csr.CsrMatrix;
@@ -37,10 +36,7 @@ public class Spmm extends Suite {
             @Override
             public Work check() {
                 double[] probe = Workload.probe(columns);
-                double[] inner = x.times(probe);
-                double[] expected = new double[a.rows()];
-                a.forEachLocal((row, col, value) -> expected[row] += value * inner[col]);
-                Workload.requireClose("Y v", y.times(probe), context.allReduce(expected, Reduction.SUM));
+                Workload.requireClose("Y v", y.times(probe), a.times(x.times(probe)));
                 return Work.flops(2.0 * a.entryCount() * columns);
             }
         };

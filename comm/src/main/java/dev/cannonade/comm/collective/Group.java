@@ -2,9 +2,11 @@ package dev.cannonade.comm.collective;
 
 import dev.cannonade.comm.backend.Wire;
 import dev.cannonade.core.CommunicationException;
+import dev.cannonade.core.settings.Warnings;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -17,6 +19,7 @@ public final class Group {
 
     private static final long YIELD_NANOS = 2_000_000;
     private static final long REST_NANOS = 50_000;
+    private static final long WARNING_SECONDS = 300;
 
     private final Endpoint endpoint;
     private final int rank;
@@ -25,6 +28,7 @@ public final class Group {
     private final long[][] posted;
     private final AtomicInteger dataInFlight = new AtomicInteger();
     private volatile @Nullable String left;
+    private volatile long waitLimit = Long.MAX_VALUE;
 
     /// Independent streams of messages. One thread at a time uses each.
     public enum Lane {
@@ -134,7 +138,11 @@ public final class Group {
             await(message.earlierChunk);
         }
         if (!message.request.test()) {
-            poll(message.request, () -> requireMatchable(message));
+            long start = System.nanoTime();
+            poll(message.request, () -> {
+                requireMatchable(message);
+                limitWait(message.peer, System.nanoTime() - start);
+            });
         }
         if (message.counter >= counter(Lane.DATA, false)) {
             dataInFlight.decrementAndGet();
@@ -171,6 +179,27 @@ public final class Group {
                 Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /// A rank that is alive but never makes the call cannot be told from a slow one, except by a limit.
+    private void limitWait(int peer, long nanos) {
+        long seconds = TimeUnit.NANOSECONDS.toSeconds(nanos);
+        if (seconds < Math.min(waitLimit, WARNING_SECONDS)) {
+            return;
+        }
+        String fact = "rank %d has waited %d s for rank %d in a collective call, which every rank must make"
+                .formatted(rank, seconds, peer);
+        if (seconds >= waitLimit) {
+            String cause = fact + "; if that rank is only slow, raise CANNONADE_WAIT_SECONDS";
+            leave(cause);
+            throw new CommunicationException(cause);
+        }
+        Warnings.once("long-wait", fact + "; CANNONADE_WAIT_SECONDS can end such a job");
+    }
+
+    /// Has a wait for another rank fail after so many seconds.
+    public void limitWaits(long seconds) {
+        waitLimit = seconds;
     }
 
     private void requireMatchable(Pending message) {

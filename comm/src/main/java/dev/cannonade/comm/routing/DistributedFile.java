@@ -1,6 +1,5 @@
 package dev.cannonade.comm.routing;
 
-import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
@@ -8,7 +7,7 @@ import dev.cannonade.core.formats.Checkpoint;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
 import dev.cannonade.core.formats.EntryReader.Header;
-import dev.cannonade.core.formats.MatrixMarketWriter;
+import dev.cannonade.core.formats.FileFormat;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.IntBinaryOperator;
@@ -26,7 +25,7 @@ public final class DistributedFile {
     public DistributedFile(Operation operation, Path file) {
         this.operation = operation;
         Communicator all = operation.all();
-        reader = Checkpoint.isNamed(file)
+        reader = FileFormat.of(file) == FileFormat.CHECKPOINT
                 ? Optional.of(DistributedCheckpoint.open(operation, file))
                 : operation.obtain(() -> all.rank() == 0
                         ? Optional.of(operation.scope().own(EntryReader.open(file)))
@@ -59,30 +58,5 @@ public final class DistributedFile {
     /// Gives each entry, in the file's order, to the `sink` of the rank `owner(row, col)`. Collective.
     public void scatter(IntBinaryOperator owner, EntryRouting.Sink sink) {
         EntryRouting.route(operation, entries(), owner, header.complex(), sink);
-    }
-
-    /// Writes a Matrix Market file on rank 0, and puts it in place only if every rank succeeds. Collective.
-    ///
-    /// @param localEntries how many entries this rank has
-    /// @param next appends some more of them, and returns whether there may be others
-    public static void write(
-            Operation operation, Path file, Header header, long localEntries, Predicate<Entries> next) {
-        long entries = operation.all().allReduce(localEntries, Reduction.SUM);
-        Optional<MatrixMarketWriter> writer =
-                operation.obtain(() -> operation.all().rank() == 0
-                        ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, header, entries)))
-                        : Optional.empty());
-
-        // One rank at a time, so that rank 0 never holds more than a round.
-        for (int turn = 0; turn < operation.all().size(); turn++) {
-            boolean mine = turn == operation.all().rank();
-            EntryRouting.route(
-                    operation,
-                    batch -> mine && next.test(batch),
-                    (_, _) -> 0,
-                    header.complex(),
-                    (row, col, real, imaginary) -> writer.orElseThrow().write(row, col, real, imaginary));
-        }
-        operation.attempt(() -> writer.ifPresent(MatrixMarketWriter::commit));
     }
 }

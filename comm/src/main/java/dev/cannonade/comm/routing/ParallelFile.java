@@ -8,9 +8,9 @@ import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.device.Workers;
 import dev.cannonade.core.formats.Checkpoint;
-import dev.cannonade.core.formats.Cp2kCsr;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.core.formats.FileFormat;
 import dev.cannonade.core.formats.NodeCodes;
 import dev.cannonade.core.formats.NodeNumbers;
 import dev.cannonade.core.formats.TextReader;
@@ -41,7 +41,7 @@ public record ParallelFile(int rows, int cols, ElementType type, List<Entries> e
     /// The same, in parts of this size.
     public static ParallelFile read(Operation operation, Workers workers, Path file, long partBytes) {
         Communicator all = operation.all();
-        if (Checkpoint.isNamed(file) || Cp2kCsr.isNamed(file)) {
+        if (FileFormat.of(file) != FileFormat.TEXT) {
             return ofOtherFormat(operation, file);
         }
         Optional<TextReader> first = operation.obtain(

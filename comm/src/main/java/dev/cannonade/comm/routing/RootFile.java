@@ -9,24 +9,26 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.Optional;
+import java.util.function.Function;
 
-/// A file that rank 0 writes for all. It takes its target's place on [#commit], and a failure is every rank's. All
-/// methods are collective.
-public final class RootFile {
+/// A file that rank 0 writes for all. It takes its target's place on [#commit], and a failure is every rank's.
+///
+/// @param <S> the stream that rank 0 writes to
+public final class RootFile<S extends OutputStream> {
     private final Operation operation;
     private final Path file;
     private final Optional<AtomicFile> draft;
-    private final Optional<OutputStream> out;
+    private final Optional<S> out;
 
     /// Work on rank 0's stream.
     @FunctionalInterface
-    public interface Writing {
+    public interface Writing<S> {
         /// Writes, and leaves the stream open.
-        void to(OutputStream stream) throws IOException;
+        void to(S stream) throws IOException;
     }
 
-    /// Starts a draft, which is removed when the operation ends unless it was committed.
-    public RootFile(Operation operation, Path file) {
+    /// Starts a draft, which is removed when the operation ends unless it was committed. Collective.
+    public RootFile(Operation operation, Path file, Function<OutputStream, S> encoding) {
         this.operation = operation;
         this.file = file;
         draft = operation.obtain(() -> {
@@ -38,15 +40,26 @@ public final class RootFile {
                 throw FileErrors.writing(file, e);
             }
         });
-        out = draft.map(opened -> new BufferedOutputStream(opened.stream(), 1 << 16));
+        out = draft.map(opened -> encoding.apply(new BufferedOutputStream(opened.stream(), 1 << 16) {
+            @Override
+            public void close() throws IOException {
+                flush();
+            }
+        }));
     }
 
-    /// Has rank 0 write.
-    public void onRoot(Writing work) {
+    /// A file that holds the bytes as they are given. Collective.
+    public static RootFile<OutputStream> plain(Operation operation, Path file) {
+        return new RootFile<>(operation, file, stream -> stream);
+    }
+
+    /// Has rank 0 write. Collective.
+    public void onRoot(Writing<S> work) {
         operation.attempt(() -> write(work));
     }
 
-    private void write(Writing work) {
+    /// The same, for work that the ranks are already agreeing on. Not collective.
+    public void write(Writing<S> work) {
         try {
             if (out.isPresent()) {
                 work.to(out.get());
@@ -56,7 +69,7 @@ public final class RootFile {
         }
     }
 
-    /// Appends the pieces of rank 0, then those of rank 1, and so on.
+    /// Appends the pieces of rank 0, then those of rank 1, and so on. Collective.
     public void appendInRankOrder(Iterator<byte[]> pieces) {
         for (int turn = 0; turn < operation.all().size(); turn++) {
             boolean mine = turn == operation.all().rank();
@@ -77,10 +90,10 @@ public final class RootFile {
         }
     }
 
-    /// Puts the file in place.
+    /// Puts the file in place. Collective.
     public void commit() {
         onRoot(stream -> {
-            stream.flush();
+            stream.close();
             draft.orElseThrow().commit();
         });
     }

@@ -15,6 +15,8 @@ import dev.cannonade.comm.seating.Seating;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.memory.Scope;
+import dev.cannonade.core.settings.Settings;
+import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.timing.Timeline;
 import dev.cannonade.core.timing.Timers;
 import java.util.List;
@@ -53,6 +55,8 @@ public final class RankContext implements Context {
         this.group = group;
         this.site = site;
         this.ownsDevice = ownsDevice;
+        operation.attempt(
+                () -> Settings.get("wait-seconds", Spelling::parseCount).ifPresent(group::limitWaits));
         timers = new Timers(site.exactTimings() ? site.device().compute()::finish : () -> {}, site.timeline());
         all = new Communicator(group, this::countBytes);
         transportChoice = new TransportChoice(

@@ -12,24 +12,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributeView;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /// A file that takes the place of its target only when it is complete. Until [#commit], the target stays as it
 /// was.
 public final class AtomicFile implements AutoCloseable {
-    /// The drafts that an exit of the JVM must not leave behind.
-    private static final Set<Path> DRAFTS = ConcurrentHashMap.newKeySet();
-
-    static {
-        try {
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> DRAFTS.forEach(AtomicFile::delete)));
-        } catch (IllegalStateException exiting) {
-            // Written from another shutdown hook, which will close its drafts itself.
-        }
-    }
+    /// Removes the draft if the JVM exits meanwhile.
+    private final Thread onExit = new Thread(this::delete);
 
     private final Path target;
     private final @Nullable Path draft;
@@ -51,7 +41,7 @@ public final class AtomicFile implements AutoCloseable {
             target = Files.exists(file) ? file.toRealPath() : file;
             draft = target.resolveSibling(".cannonade-" + UUID.randomUUID() + ".part");
             channel = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-            DRAFTS.add(draft);
+            whileRunning(() -> Runtime.getRuntime().addShutdownHook(onExit));
         }
     }
 
@@ -91,16 +81,24 @@ public final class AtomicFile implements AutoCloseable {
         try {
             channel.close();
         } finally {
-            if (draft != null) {
-                delete(draft);
-                DRAFTS.remove(draft);
-            }
+            delete();
+            whileRunning(() -> Runtime.getRuntime().removeShutdownHook(onExit));
         }
     }
 
-    private static void delete(Path draft) {
+    private static void whileRunning(Runnable changeHooks) {
         try {
-            Files.deleteIfExists(draft);
+            changeHooks.run();
+        } catch (IllegalStateException exiting) {
+            // A program may save its work from a shutdown hook of its own, and that draft must live.
+        }
+    }
+
+    private void delete() {
+        try {
+            if (draft != null) {
+                Files.deleteIfExists(draft);
+            }
         } catch (IOException e) {
             Warnings.once(
                     "draft-left", "the unfinished file " + draft + " could not be removed: " + FileErrors.cause(e));

@@ -14,7 +14,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -109,11 +108,6 @@ public final class Checkpoint implements EntryReader {
                         && (contents.symmetry() == Symmetry.GENERAL
                                 || (rowStarts.length > 0 && Arrays.equals(rowStarts, colStarts))),
                 "its directory is wrong");
-    }
-
-    /// Whether a file's name says that it is a checkpoint.
-    public static boolean isNamed(Path file) {
-        return file.toString().toLowerCase(Locale.ROOT).endsWith(".cmat");
     }
 
     /// Opens a file, and checks all but its chunks.

@@ -10,13 +10,8 @@ import java.util.stream.IntStream;
 ///
 /// The order of the matrix is its largest index. A file with nothing under the diagonal is the upper triangle of a
 /// Hermitian matrix.
-public final class Cp2kCsr {
+final class Cp2kCsr {
     private Cp2kCsr() {}
-
-    /// Whether a file's name says that it has this format.
-    public static boolean isNamed(Path file) {
-        return file.toString().matches("(?is).*\\.csr(\\.gz)?");
-    }
 
     static EntryReader read(Path file) {
         List<Entries> batches = new ArrayList<>();

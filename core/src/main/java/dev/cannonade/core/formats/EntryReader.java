@@ -26,14 +26,13 @@ public interface EntryReader extends AutoCloseable {
 
     /// Opens a matrix file. An edge list or CP2K's text is read whole, to find its shape.
     static EntryReader open(Path file) {
-        if (Checkpoint.isNamed(file)) {
-            return Checkpoint.open(file);
-        }
-        if (Cp2kCsr.isNamed(file)) {
-            return Cp2kCsr.read(file);
-        }
-        TextReader reader = TextReader.open(file);
-        return reader.ids().isPresent() ? HeldEntries.ofGraph(reader) : reader;
+        return switch (FileFormat.of(file)) {
+            case CHECKPOINT -> Checkpoint.open(file);
+            case CP2K_CSR -> Cp2kCsr.read(file);
+            case NPY -> NpyReader.open(file);
+            case NPZ -> NpzReader.open(file);
+            case TEXT -> TextReader.openWhole(file);
+        };
     }
 
     /// The shape and kind of the matrix.

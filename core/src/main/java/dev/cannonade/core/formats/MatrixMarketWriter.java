@@ -2,7 +2,6 @@ package dev.cannonade.core.formats;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.cannonade.core.OutputException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -38,10 +37,6 @@ public final class MatrixMarketWriter implements AutoCloseable {
     }
 
     private MatrixMarketWriter(Path file, String header, boolean complex) {
-        if (Cp2kCsr.isNamed(file)) {
-            throw new OutputException(
-                    file + " cannot be written: CP2K's format is only read; end the name in .mtx or .cmat");
-        }
         this.complex = complex;
         this.file = file;
         try {

@@ -1,6 +1,5 @@
 package dev.cannonade.core.formats;
 
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -8,7 +7,6 @@ import java.io.PushbackInputStream;
 import java.io.Reader;
 import java.nio.charset.StandardCharsets;
 import java.util.stream.IntStream;
-import java.util.zip.GZIPInputStream;
 
 /// Opens a text file as people save it: gzipped or not, whatever its name, and in UTF-8, Latin-1 or UTF-16.
 final class TextInput {
@@ -20,7 +18,7 @@ final class TextInput {
     static InputStream decode(InputStream raw) throws IOException {
         PushbackInputStream in = new PushbackInputStream(raw, 3);
         if (startsWith(in, 0x1f, 0x8b)) {
-            in = new PushbackInputStream(new GZIPInputStream(new NeverEmpty(in), BUFFER_BYTES), 3);
+            in = new PushbackInputStream(Expansion.gunzip(in, BUFFER_BYTES), 3);
         }
         if (startsWith(in, 0xef, 0xbb, 0xbf)) {
             in.skipNBytes(3);
@@ -35,19 +33,6 @@ final class TextInput {
         in.unread(head);
         return head.length == prefix.length
                 && IntStream.range(0, head.length).allMatch(i -> head[i] == (byte) prefix[i]);
-    }
-
-    /// [GZIPInputStream] may take "nothing available now" on a pipe for the end, and drop later members in
-    /// silence.
-    private static final class NeverEmpty extends FilterInputStream {
-        NeverEmpty(InputStream in) {
-            super(in);
-        }
-
-        @Override
-        public int available() {
-            return 1;
-        }
     }
 
     /// Characters as Latin-1. The others can only stand in comments, and become question marks.

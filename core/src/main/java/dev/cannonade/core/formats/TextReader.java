@@ -26,6 +26,14 @@ public interface TextReader extends EntryReader {
                     throw lines.fileError("the file is empty");
                 }
             } while (lines.fields() == 0);
+            if (lines.text(0).matches("(?s)(.NUMPY|PK\\x03\\x04|CANNMAT).*")) {
+                throw lines.fileError(
+                        "the file is binary; unpack it if it is packed, and end its name in .npy, .npz or .cmat, as fits");
+            }
+            if (lines.text(0).equalsIgnoreCase("HPLinpack")) {
+                throw lines.fileError(
+                        "the file is an input of Linpack, not a matrix; check it with 'cannonade hpl --dry-run --dat FILE'");
+            }
             boolean banner =
                     (lines.text(0) + (lines.fields() > 1 ? lines.text(1) : "")).matches("(?i)%+MatrixMarket.*");
             lines.back();
@@ -34,6 +42,28 @@ public interface TextReader extends EntryReader {
                     : new EdgeListReader(lines);
             scope.release(lines);
             return reader;
+        }
+    }
+
+    /// Opens a file so that its header has a shape, and can be believed.
+    static EntryReader openWhole(Path file) {
+        try (Scope scope = new Scope()) {
+            TextReader reader = scope.own(open(file));
+            if (reader.ids().isPresent()) {
+                return HeldEntries.ofGraph(reader);
+            }
+            // Callers reserve memory by the header. So a file that promises more entries than it has bytes must first
+            // show them, which only a compressed one can.
+            if (Files.isRegularFile(file)
+                    && -reader.tally().surplus() > file.toFile().length()) {
+                try (TextReader trial = open(file)) {
+                    Entries batch = new Entries();
+                    while (trial.read(batch, BATCH_ENTRIES)) {
+                        batch.clear();
+                    }
+                }
+            }
+            return scope.release(reader);
         }
     }
 

@@ -78,7 +78,7 @@ public final class MemoryPool implements AutoCloseable {
     /// What to throw in place of an [OutOfMemoryError].
     public static MemoryBudgetException heapIsFull() {
         return new MemoryBudgetException(
-                "the Java heap of %s is full; raise it with -Xmx (in CANNONADE_JAVA_OPTS for the command), or use larger blocks"
+                "the Java heap of %s is full; raise it with -Xmx (in CANNONADE_JAVA_OPTS for the command), use more ranks, or use larger blocks"
                         .formatted(Spelling.bytes(Runtime.getRuntime().maxMemory())));
     }
 

@@ -62,6 +62,16 @@ public final class Environment {
         return found.orElseThrow();
     }
 
+    /** A Python that has SciPy. */
+    public static String pythonWithScipy() {
+        Optional<String> found = Stream.of("/usr/bin/python3", "python3")
+                .filter(python ->
+                        Launch.of("env", python, "-c", "import scipy").run().status() == 0)
+                .findFirst();
+        requirePresent(found.isPresent(), "SciPy is not installed");
+        return found.orElseThrow();
+    }
+
     /** Skips unless MPJ Express is installed. */
     public static Path mpjHome() {
         Path home = Path.of(System.getenv().getOrDefault("MPJ_HOME", "/usr/share/mpj"));

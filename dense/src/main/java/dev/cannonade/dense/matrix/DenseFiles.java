@@ -3,24 +3,32 @@ package dev.cannonade.dense.matrix;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.routing.DistributedCheckpoint;
 import dev.cannonade.comm.routing.DistributedFile;
+import dev.cannonade.comm.routing.RootFile;
+import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
 import dev.cannonade.core.device.Device;
 import dev.cannonade.core.formats.Checkpoint;
 import dev.cannonade.core.formats.CheckpointRecord;
 import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.core.formats.FileFormat;
 import dev.cannonade.core.formats.MatrixMarketWriter;
+import dev.cannonade.core.formats.NpyHeader;
 import dev.cannonade.dense.storage.Gather;
 import dev.cannonade.dense.storage.HostImage;
 import dev.cannonade.dense.storage.Piece;
 import dev.cannonade.dense.storage.Share;
 import dev.cannonade.dense.storage.Span;
 import dev.cannonade.dense.storage.Staging;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
-/// Reads and writes dense matrices as text or as checkpoints.
+/// Reads and writes dense matrices in every format.
 final class DenseFiles {
     private DenseFiles() {}
 
@@ -37,18 +45,41 @@ final class DenseFiles {
         HostImage image = new HostImage(operation, device, matrix);
         file.scatter(
                 matrix.layout()::owner,
-                file.checkpoint().isPresent()
+                EnumSet.of(FileFormat.CHECKPOINT, FileFormat.NPY).contains(FileFormat.of(path))
                         ? (row, col, real, _) -> image.set(row, col, real)
                         : (row, col, real, _) -> image.add(row, col, real));
         operation.attempt(image::upload);
     }
 
-    /// Writes a checkpoint or an array file, as its name says. Collective.
+    /// Writes the format that the name says. Collective.
     static void write(Operation operation, Device device, Share matrix, Path file) {
-        if (Checkpoint.isNamed(file)) {
-            save(operation, device, matrix, file);
-            return;
+        switch (operation.obtain(() -> FileFormat.toWrite(file, true))) {
+            case CHECKPOINT -> save(operation, device, matrix, file);
+            case NPY -> writeNpy(operation, device, matrix, file);
+            default -> writeText(operation, device, matrix, file);
         }
+    }
+
+    private static void writeNpy(Operation operation, Device device, Share matrix, Path file) {
+        ElementType type = matrix.tile().type();
+        RootFile<OutputStream> out = RootFile.plain(operation, file);
+        out.onRoot(stream ->
+                stream.write(NpyHeader.of(type, matrix.rows(), matrix.cols()).encode()));
+        ByteBuffer pending = ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN);
+        RootFile.Writing<OutputStream> flush = stream -> {
+            stream.write(pending.array(), 0, pending.position());
+            pending.clear();
+        };
+        Gather.forEach(operation, device, matrix.transposed(), false, (_, _, value) -> {
+            if (!(type.isSingle() ? pending.putFloat((float) value) : pending.putDouble(value)).hasRemaining()) {
+                out.write(flush);
+            }
+        });
+        out.onRoot(flush);
+        out.commit();
+    }
+
+    private static void writeText(Operation operation, Device device, Share matrix, Path file) {
         Optional<MatrixMarketWriter> writer = operation.obtain(() -> matrix.rank() == 0
                 ? Optional.of(operation.scope().own(new MatrixMarketWriter(file, matrix.rows(), matrix.cols())))
                 : Optional.empty());

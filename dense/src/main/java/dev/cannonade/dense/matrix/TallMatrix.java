@@ -1,6 +1,7 @@
 package dev.cannonade.dense.matrix;
 
 import dev.cannonade.comm.collective.ArrayKind;
+import dev.cannonade.comm.routing.DistributedFile;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.dense.Dense;
@@ -10,6 +11,7 @@ import dev.cannonade.dense.kernel.Tile;
 import dev.cannonade.dense.storage.Axis;
 import dev.cannonade.dense.storage.Layout;
 import dev.cannonade.dense.storage.Share;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -52,6 +54,32 @@ public final class TallMatrix extends Distributed implements MultiVector {
                     type,
                     (backing, share) -> new TallMatrix(backing, share, ""));
         });
+    }
+
+    /// See [MultiVector#read].
+    public static TallMatrix read(RankContext context, Path path) {
+        return context.collective("read", operation -> {
+            operation.check(() -> {});
+            DistributedFile file = new DistributedFile(operation, path);
+            return filled(
+                    allocate(
+                            context,
+                            operation,
+                            layout(
+                                    evenStarts(file.header().rows(), context.size()),
+                                    file.header().cols()),
+                            true,
+                            ElementType.DOUBLE,
+                            (backing, share) -> new TallMatrix(backing, share, "")),
+                    vectors -> DenseFiles.fill(operation, context.hardware(), vectors.share(), path, file));
+        });
+    }
+
+    /// The first row of each rank in an even split, and then the number of rows.
+    public static int[] evenStarts(int rows, int ranks) {
+        return IntStream.rangeClosed(0, ranks)
+                .map(rank -> rank == ranks ? rows : (int) ((long) Math.max(0, rows) * rank / ranks))
+                .toArray();
     }
 
     /// See [MultiVector#wrap].

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 
 import dev.cannonade.comm.routing.DistributedCheckpoint;
 import dev.cannonade.comm.routing.DistributedFile;
+import dev.cannonade.comm.routing.SparseOutput;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.InvalidInputException;
@@ -11,11 +12,13 @@ import dev.cannonade.core.Symmetry;
 import dev.cannonade.core.formats.Checkpoint;
 import dev.cannonade.core.formats.CheckpointRecord;
 import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.core.formats.FileFormat;
 import dev.cannonade.core.memory.Scope;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.sparse.block.operand.HostBlocks;
 import dev.cannonade.sparse.block.storage.Layout;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /// Reads and writes block-sparse matrices, as checkpoints or as files of single entries.
@@ -23,7 +26,8 @@ final class BlockFiles {
     private BlockFiles() {}
 
     static BlockSparseMatrix read(RankContext context, Path file, Blocking rows, Blocking cols) {
-        if (Checkpoint.isNamed(file) && describe(context, file).kind() == Checkpoint.Kind.BLOCK_SPARSE) {
+        if (FileFormat.of(file) == FileFormat.CHECKPOINT
+                && describe(context, file).kind() == Checkpoint.Kind.BLOCK_SPARSE) {
             BlockSparseMatrix saved = restore(context, file);
             if (saved.rowBlocking().equals(rows) && saved.colBlocking().equals(cols)) {
                 return saved;
@@ -73,7 +77,7 @@ final class BlockFiles {
         try (Scope scope = new Scope()) {
             return context.collective("read", operation -> {
                         operation.check(() -> {
-                            if (!Checkpoint.isNamed(file)) {
+                            if (FileFormat.of(file) != FileFormat.CHECKPOINT) {
                                 throw new InvalidInputException(file
                                         + " is not a checkpoint, and only those have block sizes; give the blockings");
                             }
@@ -112,7 +116,7 @@ final class BlockFiles {
             Blocking cols = layout.cols().blocking();
             HostBlocks host = operation.obtain(
                     () -> operation.scope().own(HostBlocks.download(x.context().hardware(), layout, x.blocks())));
-            if (Checkpoint.isNamed(file)) {
+            if (FileFormat.of(file) == FileFormat.CHECKPOINT) {
                 Checkpoint.Contents contents = new Checkpoint.Contents(
                         Checkpoint.Kind.BLOCK_SPARSE,
                         layout.type(),
@@ -138,13 +142,14 @@ final class BlockFiles {
                                     host.values(block).toArray(JAVA_DOUBLE));
                         });
             } else {
-                DistributedFile.write(
-                        operation,
-                        file,
-                        new EntryReader.Header(
-                                rows.length(), cols.length(), layout.type().isComplex()),
-                        host.nonzeroCount(),
-                        host.nonzeros());
+                new SparseOutput(
+                                rows.length(),
+                                cols.length(),
+                                layout.type(),
+                                host.nonzeroCount(),
+                                host::nonzeros,
+                                Optional.empty())
+                        .write(operation, file);
             }
             return file;
         });

@@ -9,6 +9,16 @@ public sealed interface BlockOperand permits BlockSparseMatrix, View {
     /// How the columns are cut.
     Blocking colBlocking();
 
+    /// The number of rows of elements.
+    default int rows() {
+        return rowBlocking().length();
+    }
+
+    /// The number of columns of elements.
+    default int cols() {
+        return colBlocking().length();
+    }
+
     /// A view of the transpose. It moves no data, and is not collective.
     BlockOperand transposed();
 

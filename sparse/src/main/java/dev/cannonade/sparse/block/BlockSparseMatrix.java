@@ -118,8 +118,8 @@ public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
                 dense -> DenseConversions.fill(dense, this));
     }
 
-    /// Writes a checkpoint if the name ends in `.cmat`, and otherwise the nonzero elements as text. A file of that
-    /// name is replaced only on success. Collective.
+    /// Writes a checkpoint if the name ends in `.cmat`. Otherwise it writes the nonzero elements, in SciPy's format for
+    /// `.npz` and else as Matrix Market. A file of that name is replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
     public void write(Path file) {
@@ -405,6 +405,13 @@ public final class BlockSparseMatrix implements BlockOperand, AutoCloseable {
     /// The largest absolute row sum, which is Gershgorin's bound on the eigenvalues. Collective.
     public double infinityNorm() {
         return DoubleStream.of(absoluteRowSums()).reduce(0, Math::max);
+    }
+
+    /// The largest absolute column sum. Collective.
+    public double oneNorm() {
+        try (BlockSparseMatrix turned = transposed().copy()) {
+            return turned.infinityNorm();
+        }
     }
 
     /// The sum of the absolute elements of each row, whole on every rank. Collective.

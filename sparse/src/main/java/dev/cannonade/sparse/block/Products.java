@@ -22,7 +22,7 @@ final class Products {
     }
 
     static long into(Stored c, BlockOperand a, BlockOperand b, MultiplyOptions options) {
-        int inner = a.colBlocking().length();
+        int inner = a.cols();
         Runnable checks = () -> {
             requireFactors(c, a, b);
             Operands.requireSame(
@@ -61,8 +61,7 @@ final class Products {
                     Operand left = Operands.operand(a);
                     Operand right = Operands.operand(b);
                     Layout layout = left.layoutOfProduct(right);
-                    Recipe recipe = operation.obtain(
-                            () -> options.recipe(layout, a.colBlocking().length()));
+                    Recipe recipe = operation.obtain(() -> options.recipe(layout, a.cols()));
                     Blocks none = operation.obtain(() -> like.algebra().none(operation.scope(), layout.shape()));
                     return like.result(
                             operation,
@@ -87,7 +86,7 @@ final class Products {
                         BlockSparseMatrix.of(x, a.colBlocking(), Blocking.of(32).repeatTo(x.cols()));
                 BlockSparseMatrix product = a.times(blocks)) {
             return Distributed.filled(
-                    MultiVector.zero(a.context(), a.rowBlocking().length(), x.cols(), x.elementType()),
+                    MultiVector.zero(a.context(), a.rows(), x.cols(), x.elementType()),
                     y -> DenseConversions.fill(y, product));
         }
     }

@@ -53,7 +53,7 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
         }
     }
 
-    /// Reads a text file in double, or a checkpoint in its own type. Collective.
+    /// Reads a checkpoint in its own type, and any other file in double. Collective.
     public static CsrMatrix read(Context context, Path file) {
         return CsrSources.read(RankContext.of(context), file, Optional.empty());
     }
@@ -96,14 +96,14 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
     public static CsrMatrix of(BlockSparseMatrix matrix) {
         return CsrSources.of(
                 RankContext.of(matrix.context()),
-                matrix.rowBlocking().length(),
-                matrix.colBlocking().length(),
+                matrix.rows(),
+                matrix.cols(),
                 matrix.elementType(),
                 CsrSources.nonzeros(matrix));
     }
 
-    /// Writes a checkpoint if the name ends in `.cmat`, and otherwise text. A file of that name is replaced only on
-    /// success. Collective.
+    /// Writes a checkpoint if the name ends in `.cmat`, SciPy's format for `.npz`, and otherwise Matrix Market. A file
+    /// of that name is replaced only on success. Collective.
     ///
     /// @throws OutputException if it cannot be written
     public void write(Path file) {
@@ -209,7 +209,7 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
         double[] degrees = compute(
                 "scaleByDegrees",
                 this::requireSquare,
-                operation -> share().sums(operation, false),
+                operation -> share().sums(operation, false, (_, _, value) -> value),
                 leftPower,
                 rightPower);
         scale(powers(degrees, leftPower), powers(degrees, rightPower));
@@ -229,12 +229,59 @@ public final class CsrMatrix implements CsrOperand, AutoCloseable {
 
     /// The sum of each row, whole on every rank. Collective.
     public double[] rowSums() {
-        return compute("rowSums", () -> {}, operation -> share().sums(operation, false));
+        return sums("rowSums", () -> {}, false, (_, _, value) -> value);
     }
 
     /// The sum of each column, whole on every rank. Collective.
     public double[] columnSums() {
-        return compute("columnSums", () -> {}, operation -> share().sums(operation, true));
+        return sums("columnSums", () -> {}, true, (_, _, value) -> value);
+    }
+
+    /// The diagonal of a square matrix, whole on every rank. Collective.
+    public double[] diagonal() {
+        return sums("diagonal", this::requireSquare, false, (row, col, value) -> row == col ? value : 0);
+    }
+
+    /// The sum of the diagonal. Collective.
+    public double trace() {
+        return DoubleStream.of(diagonal()).sum();
+    }
+
+    /// The product with a vector that every rank has whole, and gets whole. It runs on the host, in double. Collective.
+    public double[] times(double[] vector) {
+        Runnable checks = () -> {
+            if (vector.length != cols) {
+                throw new IllegalArgumentException(
+                        "a %s cannot multiply a vector of %d elements".formatted(this, vector.length));
+            }
+        };
+        return sums("times", checks, false, (_, col, value) -> value * vector[col]);
+    }
+
+    /// The square root of the sum of all squared entries. Collective.
+    public double frobeniusNorm() {
+        return compute("frobeniusNorm", () -> {}, operation -> share().frobeniusNorm(operation));
+    }
+
+    /// The largest absolute entry. Collective.
+    public double maxNorm() {
+        return compute("maxNorm", () -> {}, operation -> share().maxNorm(operation));
+    }
+
+    /// The largest absolute row sum. Collective.
+    public double infinityNorm() {
+        return DoubleStream.of(sums("infinityNorm", () -> {}, false, (_, _, value) -> Math.abs(value)))
+                .reduce(0, Math::max);
+    }
+
+    /// The largest absolute column sum. Collective.
+    public double oneNorm() {
+        return DoubleStream.of(sums("oneNorm", () -> {}, true, (_, _, value) -> Math.abs(value)))
+                .reduce(0, Math::max);
+    }
+
+    private double[] sums(String name, Runnable checks, boolean ofColumns, RowShare.Term term) {
+        return compute(name, checks, operation -> share().sums(operation, ofColumns, term));
     }
 
     @Override

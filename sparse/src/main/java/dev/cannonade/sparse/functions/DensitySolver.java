@@ -136,7 +136,7 @@ public final class DensitySolver implements AutoCloseable {
                     "the ranks ask for %d to %d occupied states; all must give the same number"
                             .formatted(-extremes[1], extremes[0]));
         }
-        int order = matrix.rowBlocking().length();
+        int order = matrix.rows();
         if (occupied < 0 || occupied > order) {
             throw new IllegalArgumentException(
                     "%d states cannot be occupied in a basis of %d; give a number from 0 to %d"

@@ -32,7 +32,7 @@ final class InverseFactor {
         this.s = s;
         this.name = name;
         double[] parts = s.diagonal();
-        double[] diagonal = IntStream.range(0, s.rowBlocking().length())
+        double[] diagonal = IntStream.range(0, s.rows())
                 .mapToDouble(i -> parts[i * s.elementType().parts()])
                 .toArray();
         IntStream.range(0, diagonal.length)
@@ -130,7 +130,7 @@ final class InverseFactor {
         double norm = m.frobeniusNorm();
         // The eigenvalues of M stay between 0 and 1, unless one is negative: that one grows without bound.
         boolean stuck = Math.pow(GROWTH, step - 5) * work.lostEigenvalue() > 1;
-        if (stuck || !(norm <= 2 * Math.sqrt(s.rowBlocking().length()))) {
+        if (stuck || !(norm <= 2 * Math.sqrt(s.rows()))) {
             throw indefinite(stuck ? "zero" : "negative");
         }
         m.addToDiagonal(-1);

@@ -32,9 +32,7 @@ final class Lanczos {
                 return estimate(whole, tolerance, steps);
             }
         }
-        return matrix.rowBlocking().length() == 0
-                ? new EigenvalueRange(0, 0, 0)
-                : new Lanczos().run(matrix, tolerance, steps);
+        return matrix.rows() == 0 ? new EigenvalueRange(0, 0, 0) : new Lanczos().run(matrix, tolerance, steps);
     }
 
     /// A rough estimate, with room for what it may have missed added to its error.
@@ -59,11 +57,7 @@ final class Lanczos {
 
     private EigenvalueRange run(BlockSparseMatrix matrix, double tolerance, int steps) {
         double[] start = new SplittableRandom(1)
-                .doubles(
-                        (long) matrix.elementType().parts()
-                                * matrix.rowBlocking().length(),
-                        -1,
-                        1)
+                .doubles((long) matrix.elementType().parts() * matrix.rows(), -1, 1)
                 .toArray();
         double[] current = scaled(start, 1 / Math.sqrt(dot(start, start)));
         double[] previous = new double[start.length];

@@ -9,8 +9,8 @@ import java.util.function.BiFunction;
 /// matrix with the same blocking, distribution and type, which is stored by halves if the argument is a Hermitian
 /// matrix that is.
 ///
-/// They throw a [ConvergenceException] if the steps run out, and an [InvalidInputException] if the matrix lacks
-/// the property that they need.
+/// They throw a [dev.cannonade.core.ConvergenceException] if the steps run out, and an
+/// [dev.cannonade.core.InvalidInputException] if the matrix lacks the property that they need.
 public final class MatrixFunctions {
     private static final String NAME = "the matrix";
 

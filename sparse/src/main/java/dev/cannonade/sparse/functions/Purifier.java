@@ -53,7 +53,7 @@ final class Purifier {
 
     /// The projector onto the lowest `occupied` eigenvectors. A known gap shortens the way there.
     BlockSparseMatrix run(Purification method, Optional<Gap> known) {
-        if (occupied == 0 || occupied == x.rowBlocking().length()) {
+        if (occupied == 0 || occupied == x.rows()) {
             x.clear();
             if (occupied > 0) {
                 x.addToDiagonal(1);

@@ -19,6 +19,7 @@ public final class CpuDevice implements Device {
 
     /// Opens a device with this many threads and a memory budget in bytes.
     public CpuDevice(int threads, long budget) {
+        Simd.warnIfSlow();
         memory = new MemoryPool(new HostAllocator(), "host memory", budget);
         workers = new Workers(threads);
     }

@@ -102,6 +102,11 @@ public final class Simd {
     /// The doubles in one vector of the Vector API: 8, 4, 2, or 1 for scalar code. The setting `vector-bits` can
     /// lower it.
     public static int lanes() {
+        return Math.min(HARDWARE_LANES, wantedLanes());
+    }
+
+    /// Names the flag that the JVM lacks, if it does.
+    static void warnIfSlow() {
         if (VECTOR_API.isEmpty()) {
             Warnings.once(
                     "no-vector-api",
@@ -109,7 +114,6 @@ public final class Simd {
                             + " several times slower without the Vector API; start the JVM with --add-modules "
                             + MODULE);
         }
-        return Math.min(HARDWARE_LANES, wantedLanes());
     }
 
     /// The doubles in one vector of kernels that are machine code: 8 or 4. It is 0 where those cannot run, or the

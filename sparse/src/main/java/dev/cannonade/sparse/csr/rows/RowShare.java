@@ -4,13 +4,14 @@ import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.routing.DistributedCheckpoint;
-import dev.cannonade.comm.routing.DistributedFile;
 import dev.cannonade.comm.routing.EntryRouting;
+import dev.cannonade.comm.routing.SparseOutput;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.formats.Checkpoint;
 import dev.cannonade.core.formats.CheckpointRecord;
 import dev.cannonade.core.formats.Entries;
 import dev.cannonade.core.formats.EntryReader;
+import dev.cannonade.core.formats.FileFormat;
 import dev.cannonade.dense.storage.Span;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -19,7 +20,9 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /// One rank's range of the rows of a sparse matrix.
@@ -73,12 +76,39 @@ public record RowShare(Split rowSplit, Split colSplit, int rank, Rows rows) {
         return gathered(operation, colSplit, rowSplit, entries(true));
     }
 
-    /// The sums of the rows, or of the columns, whole on every rank. Collective.
-    public double[] sums(Operation operation, boolean ofColumns) {
+    /// What an entry adds to a sum. Its indices are those of the whole matrix.
+    @FunctionalInterface
+    public interface Term {
+        /// The summand.
+        double of(int row, int col, double value);
+    }
+
+    /// The sums over the rows, or over the columns, whole on every rank. Collective.
+    public double[] sums(Operation operation, boolean ofColumns, Term term) {
         double[] sums = operation.obtain(() -> new double[(ofColumns ? colSplit : rowSplit).length()]);
-        rows.forEach(
-                (row, entry) -> sums[ofColumns ? rows.columns()[entry] : firstRow() + row] += rows.values()[entry]);
+        rows.forEach((row, entry) -> sums[ofColumns ? rows.columns()[entry] : firstRow() + row] +=
+                term.of(firstRow() + row, rows.columns()[entry], rows.values()[entry]));
         return operation.all().allReduce(sums, Reduction.SUM);
+    }
+
+    /// The largest absolute entry, or NaN if there is one. Collective.
+    public double maxNorm(Operation operation) {
+        return operation.all()
+                .allReduce(
+                        new double[] {
+                            DoubleStream.of(rows.values()).map(Math::abs).reduce(0, Math::max)
+                        },
+                        Reduction.MAX)[0];
+    }
+
+    /// The entries are scaled by a power of two, so that their squares neither overflow nor vanish. Collective.
+    public double frobeniusNorm(Operation operation) {
+        int exponent = Math.getExponent(maxNorm(operation));
+        double squares = DoubleStream.of(rows.values())
+                .map(value -> Math.scalb(value, -exponent))
+                .map(value -> value * value)
+                .sum();
+        return Math.scalb(Math.sqrt(operation.all().allReduce(new double[] {squares}, Reduction.SUM)[0]), exponent);
     }
 
     /// A square matrix with every entry's mirror. Where it has both, they get their mean. Collective.
@@ -118,15 +148,17 @@ public record RowShare(Split rowSplit, Split colSplit, int rank, Rows rows) {
         return new RowShare(rowSplit, colSplit, rank, Rows.of(all, firstRow(), rows.count()));
     }
 
-    /// Writes a checkpoint or a text file, as its name says. Collective.
+    /// Writes the format that the name says. Collective.
     public void write(Operation operation, Path file, ElementType type, long[] nodeIds) {
-        if (!Checkpoint.isNamed(file)) {
-            DistributedFile.write(
-                    operation,
-                    file,
-                    new EntryReader.Header(rowSplit.length(), colSplit.length(), false),
-                    rows.values().length,
-                    entries(false));
+        if (FileFormat.of(file) != FileFormat.CHECKPOINT) {
+            new SparseOutput(
+                            rowSplit.length(),
+                            colSplit.length(),
+                            type,
+                            rows.values().length,
+                            () -> entries(false),
+                            Optional.of(rows.starts()))
+                    .write(operation, file);
             return;
         }
         int[] starts = rows.starts();

@@ -3,6 +3,7 @@ package dev.cannonade.sparse.csr.rows;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.core.formats.Entries;
+import dev.cannonade.dense.matrix.TallMatrix;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,9 +16,7 @@ public record Split(int[] starts) {
 
     /// Ranges of equal length.
     public static Split even(int length, int ranks) {
-        return new Split(IntStream.rangeClosed(0, ranks)
-                .map(rank -> (int) ((long) length * rank / ranks))
-                .toArray());
+        return new Split(TallMatrix.evenStarts(length, ranks));
     }
 
     /// Ranges of rows with equal work, which is the entries and one more for each row. Collective.

@@ -1,0 +1,63 @@
+package dev.cannonade.core.formats;
+
+import dev.cannonade.core.Complex;
+import dev.cannonade.core.memory.Scope;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/// Streams a NumPy array as a dense matrix. A vector is one column.
+final class NpyReader implements EntryReader {
+    private final NpyArray array;
+    private final Header header;
+    private final Scope resources;
+
+    /// Takes over what `scope` holds.
+    NpyReader(NpyArray array, Scope scope) {
+        this.array = array.require(Math.clamp(array.dimensions(), 1, 2), "fciub");
+        header = new Header(
+                array.dimension(array.length(0)),
+                array.dimensions() == 1 ? 1 : array.dimension(array.length(1)),
+                array.isComplex());
+        resources = scope.move();
+    }
+
+    static NpyReader open(Path file) {
+        try (Scope scope = new Scope()) {
+            return new NpyReader(
+                    new NpyArray(
+                            file.toString(),
+                            scope.own(Files.newInputStream(file)),
+                            Files.isRegularFile(file) ? Files.size(file) : Long.MAX_VALUE),
+                    scope);
+        } catch (IOException e) {
+            throw FileErrors.reading(file, e);
+        }
+    }
+
+    @Override
+    public Header header() {
+        return header;
+    }
+
+    @Override
+    public boolean read(Entries into, int limit) {
+        while (into.size() < limit && array.hasNext()) {
+            Complex value = array.nextNumber();
+            into.add(
+                    (int) array.at(0),
+                    array.dimensions() == 1 ? 0 : (int) array.at(1),
+                    value.real(),
+                    value.imaginary());
+        }
+        if (!array.hasNext()) {
+            array.finish();
+        }
+        return array.hasNext();
+    }
+
+    @Override
+    public void close() {
+        resources.close();
+    }
+}
