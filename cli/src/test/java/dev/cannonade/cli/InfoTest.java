@@ -89,4 +89,16 @@ class InfoTest {
                                     : 0xffffff);
         }
     }
+
+    @Test
+    void anEdgeListFromATableIsNeverMisread(@TempDir Path folder) throws IOException {
+        Path file = folder.resolve("edges.txt");
+        Run.of("info ? --json", Files.writeString(file, "\"from\"\t\"to\"\n\"1\"\t\"2\"\n"))
+                .assertClose("weighted_sum", 1 / 3.0, 1e-15);
+        Run.of("info ?", Files.writeString(file, "1 2\n#N/A 3\n")).assertRefused(2, "line 2", "#N/A");
+        Run.of("info ?", Files.writeString(file, "1,2,#DIV/0!\n")).assertRefused(2, "line 1", "#DIV/0!");
+        Run.of("info ?", Files.writeString(file, "id,source,target\n0,1,2\n"))
+                .assertRefused(2, "line 1", "column 2 is named 'source'");
+        Run.of("info ?", Files.writeString(file, "from to\n1 5 6\n")).assertRefused(2, "line 2", "row labels");
+    }
 }

@@ -13,7 +13,7 @@ public final class BlockSizesReader {
         long total = 0;
         try (Lines lines = Lines.open(file)) {
             while (lines.nextData()) {
-                for (int field = 0; field < lines.fields() && !lines.text(field).startsWith("#"); field++) {
+                for (int field = 0; field < lines.fields() && !lines.startsComment(field); field++) {
                     long size = lines.wholeNumber(field, "the block size");
                     if (size == 0) {
                         throw lines.error("a block size must be 1 or more");

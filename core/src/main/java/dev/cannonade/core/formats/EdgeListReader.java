@@ -1,5 +1,6 @@
 package dev.cannonade.core.formats;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -8,6 +9,10 @@ import java.util.stream.IntStream;
 ///
 /// The first edge decides the separator and the number of columns. Before it may stand a line of column names.
 final class EdgeListReader implements TextReader {
+    /// The usual names of the first three columns.
+    private static final List<String> ROLES =
+            List.of("(?i)from|source|src", "(?i)to|target|dst|dest|destination", "(?i)weight");
+
     private final Lines lines;
     private final NodeCodes ids = new NodeCodes();
     private final byte separator;
@@ -24,7 +29,7 @@ final class EdgeListReader implements TextReader {
         lines.separateAt(separator);
         nextEdge();
         if (lines.fields() >= 2 && !lines.hasEmptyField(2) && isName(lines.text(0)) && isName(lines.text(1))) {
-            nextEdge();
+            skipNames();
         }
         columns = dataFields();
         lines.back();
@@ -37,8 +42,29 @@ final class EdgeListReader implements TextReader {
         lines.separateAt(separator);
     }
 
+    /// The names choose no columns, so they must not contradict the order in which those are read.
+    private void skipNames() {
+        int names = dataFields();
+        for (int role = 0; role < ROLES.size(); role++) {
+            for (int field = 0; field < names; field++) {
+                if (field != role
+                        && lines.text(field).matches(ROLES.get(role))
+                        && !(role < names && lines.text(role).matches(ROLES.get(role)))) {
+                    throw lines.error(
+                            "column %d is named %s, but the columns must be source, target and weight, in that order"
+                                    .formatted(field + 1, lines.quoted(field)));
+                }
+            }
+        }
+        nextEdge();
+        if (dataFields() > names) {
+            throw lines.error(
+                    "the line has more columns than there are names; drop any row labels, or name every column");
+        }
+    }
+
     private static boolean isName(String field) {
-        return field.matches("\"?[\\p{L}_].*");
+        return field.matches("[\\p{L}_].*");
     }
 
     private void nextEdge() {
@@ -50,7 +76,7 @@ final class EdgeListReader implements TextReader {
     /// The fields before any comment.
     private int dataFields() {
         return IntStream.range(0, lines.fields())
-                .filter(field -> lines.text(field).matches("[#%].*"))
+                .filter(lines::startsComment)
                 .findFirst()
                 .orElse(lines.fields());
     }

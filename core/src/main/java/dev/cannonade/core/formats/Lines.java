@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /// Reads a text file line by line, cut into fields at white space, without making strings.
@@ -20,6 +21,7 @@ public final class Lines implements AutoCloseable {
     public static final int MAX_LINE_BYTES = 1 << 20;
 
     private static final int QUOTED_CHARS = 40;
+    private static final Pattern FAILED_CELL = Pattern.compile("#(N/A\\b|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\\?)");
 
     // What a byte is to the splitter. The last starts a no-break space in UTF-8, among other things.
     private static final byte TEXT = 0;
@@ -91,15 +93,22 @@ public final class Lines implements AutoCloseable {
     /// From the next line on, fields end at this character too, and quotes count as white space. 0 means none.
     void separateAt(byte character) {
         separator = character;
+        kinds['"'] = BLANK;
         if (character != 0) {
             kinds[character] = BLANK;
-            kinds['"'] = BLANK;
         }
     }
 
     /// Whether the current line has a field, and is no comment.
     boolean isData() {
-        return fields > 0 && buffer[bounds[0]] != '%' && buffer[bounds[0]] != '#';
+        return fields > 0 && !startsComment(0);
+    }
+
+    /// Whether a comment starts at a field. What a spreadsheet writes for a failed cell only looks like one.
+    boolean startsComment(int field) {
+        byte first = buffer[bounds[2 * field]];
+        return first == '%'
+                || (first == '#' && !FAILED_CELL.matcher(text(field)).lookingAt());
     }
 
     /// Whether a separator stands at the start of the line or right after another, before the first `count` fields.
