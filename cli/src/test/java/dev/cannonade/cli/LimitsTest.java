@@ -15,6 +15,8 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.SplittableRandom;
+import java.util.stream.Collectors;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -58,6 +60,11 @@ class LimitsTest {
         run("info ?", bomb("edges.gz", "", "1 1\n")).assertRefused(2, "300 times");
         run("info ?", bomb("zeros.mtx.gz", ARRAY + "40000 40000\n", "0\n")).assertRefused(2, "300 times");
         run("info ?", bomb("line.gz", "", "1")).assertRefused(2, "line 1", "1.00 MiB");
+        String varied = new SplittableRandom(1)
+                .ints(9999, 0, 999)
+                .mapToObj(width -> " ".repeat(width) + "\n")
+                .collect(Collectors.joining());
+        run("info ?", bomb("filler.mtx.gz", ARRAY, varied)).assertRefused(2, "blank lines", "128 MiB");
         Path archive = folder.resolve("zeros.npz");
         try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(archive))) {
             out.putNextEntry(new ZipEntry("a.npy"));

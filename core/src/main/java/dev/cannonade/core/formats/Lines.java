@@ -20,6 +20,9 @@ public final class Lines implements AutoCloseable {
     /// The longest line that is read.
     public static final int MAX_LINE_BYTES = 1 << 20;
 
+    /// The longest run of blank lines and comments.
+    private static final int MAX_FILLER_BYTES = 128 << 20;
+
     private static final int QUOTED_CHARS = 40;
     private static final Pattern FAILED_CELL = Pattern.compile("#(N/A\\b|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\\?)");
 
@@ -39,6 +42,7 @@ public final class Lines implements AutoCloseable {
     private int limit;
     private int fields;
     private int lineStart;
+    private int fillerBytes;
     private byte separator;
     private long line;
     private boolean ended;
@@ -141,6 +145,11 @@ public final class Lines implements AutoCloseable {
         int end = split(position, Math.min(limit, position + MAX_LINE_BYTES));
         if (end - position == MAX_LINE_BYTES) {
             throw error("the line is longer than the limit of " + Spelling.bytes(MAX_LINE_BYTES));
+        }
+        fillerBytes = isData() ? 0 : fillerBytes + end + 1 - position;
+        if (fillerBytes > MAX_FILLER_BYTES) {
+            throw error("blank lines and comments have gone on for more than the limit of "
+                    + Spelling.bytes(MAX_FILLER_BYTES));
         }
         afterCarriageReturn = end < limit && buffer[end] == '\r';
         position = Math.min(limit, end + 1);
