@@ -54,7 +54,7 @@ record CpuField(Checkout ours, Path peers, Path input) implements Field {
                                 ours.suiteOnRanks("Gemm", "n=4000"),
                                 peer("ScaLAPACK", "pdgemm", List.of("--n", "4000", "--nb", "256"))));
             case SPMM ->
-                Stream.of("rmat", "uniform", "stencil27")
+                GRAPHS.stream()
                         .flatMap(kind -> Stream.of(spmm(kind, "32"), spmm(kind, "128")))
                         .toList();
         };

@@ -4,6 +4,9 @@ import java.util.List;
 
 /// The contests of one kind of device.
 interface Field {
+    /// The kinds of matrix of SpMM.
+    List<String> GRAPHS = List.of("rmat", "uniform", "stencil27");
+
     /// What is compared.
     enum Group {
         BLOCKS,

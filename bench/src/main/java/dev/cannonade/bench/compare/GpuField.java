@@ -35,7 +35,7 @@ record GpuField(Checkout ours) implements Field {
                                 ours.suite("cuSOLVER", "LibraryLu", "n=65536")),
                         new Contest("GEMM 8192", ours.suite("Cannonade", "Gemm", "n=8192"), ceiling()));
             case SPMM ->
-                Stream.of("rmat", "uniform", "stencil27")
+                GRAPHS.stream()
                         .flatMap(kind -> Stream.of(spmm(kind, 32), spmm(kind, 128)))
                         .toList();
         };

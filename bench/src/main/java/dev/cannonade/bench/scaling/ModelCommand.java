@@ -61,7 +61,9 @@ public final class ModelCommand implements Runnable {
                 .average()
                 .orElseThrow();
         Trial one = Trial.of(sample, 1, repetitions());
-        Trial two = Trial.of(sample, 2, repetitions());
+        // With many small blocks, the fixed costs of a product do not count as index work.
+        BlockShape fine = tiny ? sample : BlockShape.parse("5:0.0002:150000");
+        Trial two = Trial.of(fine, 2, 3 * repetitions());
         double copy = copyGbs();
         // Between thread ranks a message is one copy.
         return new Model(
@@ -70,7 +72,7 @@ public final class ModelCommand implements Runnable {
                 copy / 2,
                 0,
                 factor,
-                two.indexSeconds() / Model.panelBlocks(sample, two.grid()));
+                two.indexSeconds() / Model.panelBlocks(fine, two.grid()));
     }
 
     private double copyGbs() {
