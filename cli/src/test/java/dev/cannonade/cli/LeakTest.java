@@ -98,11 +98,9 @@ class LeakTest {
     @EnumSource(names = {"CPU", "GPU"})
     void tenThousandProductsAndTwoHundredContexts(DeviceKind device, @TempDir Path folder) {
         Environment.require(device);
-        // A fixed heap and the quick compiler alone, so that only a leak can grow the process.
+        // A fixed heap, so that only a leak can grow the process.
         String out = Launch.of()
-                .env(
-                        "JDK_JAVA_OPTIONS",
-                        "-Xms256m -XX:MaxNewSize=64m -XX:+AlwaysPreTouch -XX:MarkSweepDeadRatio=0 -XX:TieredStopAtLevel=1")
+                .env("JDK_JAVA_OPTIONS", "-Xms256m -XX:MaxNewSize=64m -XX:+AlwaysPreTouch -XX:MarkSweepDeadRatio=0 ")
                 .java(Worker.class, device.name())
                 .in(folder)
                 .run()

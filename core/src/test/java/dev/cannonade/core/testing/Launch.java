@@ -16,6 +16,9 @@ import java.util.Map;
 
 /// A child process of a test, ended with all of its own children if it outlasts its limit.
 public final class Launch {
+    /** Children are short-lived, and would spend most of their time in the optimising compiler. */
+    private static final String QUICK_START = "-XX:TieredStopAtLevel=1";
+
     private final List<String> command = new ArrayList<>();
     private final Map<String, String> environment = new HashMap<>();
     private Duration limit = Duration.ofMinutes(3);
@@ -63,7 +66,7 @@ public final class Launch {
         return with(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "--enable-native-access=ALL-UNNAMED")
-                .with("-XX:+UseSerialGC", "-Xmx1g", "-Dproject.root=" + Environment.root())
+                .with(QUICK_START, "-XX:+UseSerialGC", "-Xmx1g", "-Dproject.root=" + Environment.root())
                 .with("-cp", System.getProperty("java.class.path"), main.getName())
                 .with(arguments);
     }
@@ -80,6 +83,7 @@ public final class Launch {
                         Integer.toString(ranks))
                 .with(
                         "--enable-native-access=ALL-UNNAMED",
+                        QUICK_START,
                         "-Xmx" + heap(ranks),
                         "-cp",
                         System.getProperty("java.class.path"),
@@ -99,6 +103,7 @@ public final class Launch {
 
     /** Appends one of the project's scripts, which will use the classes under test. */
     public Launch script(String name) {
+        environment.putIfAbsent("CANNONADE_JAVA_OPTS", QUICK_START);
         return env("JAVA_HOME", System.getProperty("java.home"))
                 .env("CANNONADE_CLASSPATH", System.getProperty("java.class.path"))
                 .with(Environment.root().resolve(name).toString());
