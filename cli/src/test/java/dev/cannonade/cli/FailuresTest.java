@@ -103,7 +103,7 @@ class FailuresTest {
         assertEveryRank(
                 Run.of(
                         mpi.launch(3),
-                        "density --device cpu --overlap ? --hamiltonian ? --occupied 1",
+                        "density --device cpu --overlap ? --hamiltonian ? --occupied 1 --max-steps 4",
                         identity,
                         identity),
                 1,

@@ -31,9 +31,9 @@ class FaultsTest {
         Path old = Files.writeString(folder.resolve("old.mtx.gz"), "precious");
         Path one = Files.writeString(
                 folder.resolve("one.mtx"), "%%MatrixMarket matrix coordinate real general\n6000 6000 0\n");
-        // With job control, a background process does not ignore Ctrl-C.
+        // A background process would ignore Ctrl-C.
         String script =
-                "set -m; \"$@\" & set +m; until [ -s .cannonade-*.part ] || ! kill -0 $!; do sleep 0.01; done; kill -"
+                "env --default-signal=INT \"$@\" & until [ -s .cannonade-*.part ] || ! kill -0 $!; do sleep 0.01; done; kill -"
                         + signal + " $!; wait $!";
         Run run = Run.of(
                 Launch.of("bash", "-c", script, "-").in(folder),
