@@ -62,7 +62,7 @@ public final class Main {
             AtomicBoolean finished = new AtomicBoolean();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 if (!finished.get()) {
-                    err.println("cannonade: stopped by a signal; no file is left half written");
+                    err.println("cannonade: stopped by a signal");
                 }
             }));
             int status;

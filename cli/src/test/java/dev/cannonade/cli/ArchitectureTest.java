@@ -58,13 +58,7 @@ class ArchitectureTest {
     void nativeLibrariesStayBehindTheirBindings() {
         onlyIn(packages("core.device.cuda", "dense.kernel.cuda", "sparse.csr.kernel.cuda"), "jcuda..");
         onlyIn(
-                packages(
-                        "core..",
-                        "comm..",
-                        "dense.kernel.*",
-                        "sparse.simd",
-                        "sparse.block.kernel.cpu",
-                        "sparse.csr.kernel.cuda"),
+                packages("core..", "comm..", "dense.kernel.*", "sparse.simd", "sparse.csr.kernel.cuda"),
                 packages("core.natives"));
         onlyIn(packages("comm.."), packages("comm.backend.."));
     }

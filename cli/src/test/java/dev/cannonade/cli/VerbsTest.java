@@ -83,6 +83,10 @@ class VerbsTest {
                 assertThat((double[]) call(matrix, "diagonal")).containsExactly(2, 0, 8);
                 assertThat((double[]) call(matrix, "times", (Object) new double[] {1, 2, 3}))
                         .containsExactly(-6, 18, 8);
+                if (!(matrix instanceof BlockSparseMatrix)) {
+                    assertThat((double[]) call(matrix, "rowSums")).containsExactly(-2, 6, -8);
+                    assertThat((double[]) call(matrix, "columnSums")).containsExactly(-14, -4, 14);
+                }
                 call(matrix, "close");
                 call(matrix, "close");
                 Stream.concat(measures.keySet().stream(), Stream.of("diagonal", "copy"))

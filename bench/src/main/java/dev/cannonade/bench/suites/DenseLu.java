@@ -5,7 +5,6 @@ import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.factor.Lu;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
@@ -42,10 +41,7 @@ public class DenseLu extends Suite {
                     double[] ax = a.times(x.transposed().toArray()[0]);
                     Workload.require(
                             "the scaled residual",
-                            IntStream.range(0, n)
-                                            .mapToDouble(i -> Math.abs(ax[i] - b[i]))
-                                            .reduce(0, Math::max)
-                                    / (a.infinityNorm() * x.maxNorm() * n * Math.ulp(1.0)),
+                            Workload.distance(ax, b) / (a.infinityNorm() * x.maxNorm() * n * Math.ulp(1.0)),
                             16);
                 }
                 return Work.flops(2 * Math.pow(n, 3) / 3);

@@ -8,7 +8,6 @@ import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.Triangle;
 import dev.cannonade.dense.factor.Solvers;
 import dev.cannonade.dense.kernel.DenseKernels;
-import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
@@ -52,12 +51,7 @@ public class LibraryLu extends Suite {
                     Solvers.solveTriangular(a, Triangle.UNIT_LOWER, solution);
                     Solvers.solveTriangular(a, Triangle.UPPER, solution);
                     double[] found = solution.transposed().toArray()[0];
-                    Workload.require(
-                            "the largest error of x",
-                            IntStream.range(0, n)
-                                    .mapToDouble(i -> Math.abs(found[i] - x[i]))
-                                    .reduce(0, Math::max),
-                            1e-5);
+                    Workload.require("the largest error of x", Workload.distance(found, x), 1e-5);
                 }
                 return Work.flops(2 * Math.pow(n, 3) / 3);
             }

@@ -29,10 +29,14 @@ interface Workload {
     /// Compares two ways to the same vector.
     static void requireClose(String what, double[] actual, double[] expected) {
         double size = DoubleStream.of(expected).map(Math::abs).reduce(0, Math::max);
-        double error = IntStream.range(0, expected.length)
-                .mapToDouble(i -> Math.abs(actual[i] - expected[i]))
+        require("the largest error of " + what, distance(actual, expected), 1e-10 * size);
+    }
+
+    /// The largest difference between two vectors, or NaN if there is one.
+    static double distance(double[] first, double[] second) {
+        return IntStream.range(0, second.length)
+                .mapToDouble(i -> Math.abs(first[i] - second[i]))
                 .reduce(0, Math::max);
-        require("the largest error of " + what, error, 1e-10 * size);
     }
 
     /// The same random vector on every rank. A product is checked by what it does to one.

@@ -45,6 +45,7 @@ public final class Lines implements AutoCloseable {
     private int fillerBytes;
     private byte separator;
     private long line;
+    private boolean data;
     private boolean ended;
     private boolean afterCarriageReturn;
 
@@ -105,7 +106,7 @@ public final class Lines implements AutoCloseable {
 
     /// Whether the current line has a field, and is no comment.
     boolean isData() {
-        return fields > 0 && !startsComment(0);
+        return data;
     }
 
     /// Whether a comment starts at a field. What a spreadsheet writes for a failed cell only looks like one.
@@ -146,7 +147,8 @@ public final class Lines implements AutoCloseable {
         if (end - position == MAX_LINE_BYTES) {
             throw error("the line is longer than the limit of " + Spelling.bytes(MAX_LINE_BYTES));
         }
-        fillerBytes = isData() ? 0 : fillerBytes + end + 1 - position;
+        data = fields > 0 && !startsComment(0);
+        fillerBytes = data ? 0 : fillerBytes + end + 1 - position;
         if (fillerBytes > MAX_FILLER_BYTES) {
             throw error("blank lines and comments have gone on for more than the limit of "
                     + Spelling.bytes(MAX_FILLER_BYTES));

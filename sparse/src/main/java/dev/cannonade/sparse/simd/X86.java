@@ -1,6 +1,8 @@
 package dev.cannonade.sparse.simd;
 
+import dev.cannonade.core.natives.MachineCode;
 import java.io.ByteArrayOutputStream;
+import java.lang.foreign.MemorySegment;
 
 /// Encodes the few x86-64 instructions that kernels need, after volume 2 of Intel's Software Developer's Manual.
 ///
@@ -56,9 +58,9 @@ public final class X86 {
         }
     }
 
-    /// The code so far.
-    public byte[] toBytes() {
-        return out.toByteArray();
+    /// The address of a copy of the code that may run.
+    public MemorySegment load() {
+        return MachineCode.load(out.toByteArray());
     }
 
     /// `to = from`.

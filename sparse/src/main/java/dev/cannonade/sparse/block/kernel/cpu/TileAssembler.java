@@ -13,8 +13,6 @@ import static dev.cannonade.sparse.simd.X86.RSI;
 import static dev.cannonade.sparse.simd.X86.RSP;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.cannonade.core.natives.MachineCode;
-import dev.cannonade.core.natives.NativeLibrary;
 import dev.cannonade.sparse.simd.X86;
 import dev.cannonade.sparse.simd.X86.Memory;
 import dev.cannonade.sparse.simd.X86.Register;
@@ -99,7 +97,7 @@ final class TileAssembler {
                         fetchShift,
                         out);
             } catch (Throwable t) {
-                throw NativeLibrary.unchecked(t);
+                throw new LinkageError("a generated tile could not be called", t);
             }
         }
     }
@@ -110,10 +108,11 @@ final class TileAssembler {
     }
 
     static TileKernel kernel(TileForm form) {
-        return KERNELS.computeIfAbsent(form, _ -> new Entry(MachineCode.load(new TileAssembler(form).write())));
+        return KERNELS.computeIfAbsent(
+                form, _ -> new Entry(new TileAssembler(form).write().load()));
     }
 
-    private byte[] write() {
+    private X86 write() {
         code.push(RBX);
         if (form.masked()) {
             code.setMask(LAST);
@@ -142,7 +141,7 @@ final class TileAssembler {
         }
         code.pop(RBX);
         code.leave();
-        return code.toBytes();
+        return code;
     }
 
     /// A new block of C is in no cache, and the stores at the end would wait for it.
