@@ -2,18 +2,13 @@ package dev.cannonade.dense.nd4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.cannonade.comm.Context;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.dense.ElementFunction;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.concurrency.AffinityManager;
@@ -57,23 +52,6 @@ record Elements(MemorySegment memory, int rows, int cols, long rowStride, long c
                         array.data().addressPointer().address())
                 .reinterpret(bytes, Arena.ofAuto(), _ -> Reference.reachabilityFence(array));
         return new Elements(memory, rows, cols, rowStride, colStride, type);
-    }
-
-    /// Runs a local check, and throws on every rank if it fails on one. Collective.
-    static <T> T agreed(Context context, Supplier<T> check) {
-        List<T> result = new ArrayList<>();
-        String failure = "";
-        try {
-            result.add(check.get());
-        } catch (IllegalArgumentException e) {
-            failure = (context.size() > 1 ? "rank " + context.rank() + ": " : "") + e.getMessage();
-        }
-        for (byte[] message : context.allGather(failure.getBytes(UTF_8))) {
-            if (message.length > 0) {
-                throw new IllegalArgumentException(new String(message, UTF_8));
-            }
-        }
-        return result.getFirst();
     }
 
     @Override

@@ -26,15 +26,21 @@ import org.nd4j.linalg.factory.Nd4j;
 public final class Nd4jMatrices {
     private Nd4jMatrices() {}
 
+    /// Starts ND4J. Call it before any other use of ND4J if ranks share a JVM, as threads and MPJ Express do: ND4J can
+    /// deadlock while it starts if another rank loads a native library. Collective.
+    public static void start(Context context) {
+        Together.startInTurns(context, () -> Nd4j.factory().blas());
+    }
+
     /// A copy of an array that every rank has whole. Collective.
     public static DenseMatrix copyToMatrix(Context context, INDArray array, DenseOptions options) {
-        Elements elements = Elements.agreed(context, () -> Elements.of(readable(array)));
+        Elements elements = Together.agreed(context, () -> Elements.of(readable(array)));
         return DenseMatrix.of(context, elements.rows(), elements.cols(), options, elements);
     }
 
     /// A copy of an array that every rank has whole, with the rows split evenly. Floats stay floats. Collective.
     public static MultiVector copyToVectors(Context context, INDArray array) {
-        Elements elements = Elements.agreed(context, () -> Elements.of(readable(array)));
+        Elements elements = Together.agreed(context, () -> Elements.of(readable(array)));
         MultiVector vectors = MultiVector.zero(context, elements.rows(), elements.cols(), elements.type());
         vectors.fill(elements);
         return vectors;
@@ -48,6 +54,7 @@ public final class Nd4jMatrices {
 
     /// The whole matrix as a new array of its type, on every rank. Collective.
     public static INDArray copyToArray(Dense matrix) {
+        start(matrix.context());
         double[][] rows = matrix.toArray();
         DataType type = dataType(matrix);
         return matrix.rows() == 0 || matrix.cols() == 0
@@ -79,8 +86,8 @@ public final class Nd4jMatrices {
     /// Vectors in the ranks' own arrays, on the CPU. Each rank gives its rows, which have no gaps, and they follow
     /// each other by rank. Keep the array open until the vectors are closed. Collective.
     public static MultiVector shareAsVectors(Context context, INDArray localRows) {
-        Elements elements = Elements.agreed(context, () -> Elements.of(localRows));
-        int pitch = Elements.agreed(context, elements::rowPitch);
+        Elements elements = Together.agreed(context, () -> Elements.of(localRows));
+        int pitch = Together.agreed(context, elements::rowPitch);
         return MultiVector.wrap(context, elements.rows(), elements.cols(), elements.type(), elements.memory(), pitch);
     }
 

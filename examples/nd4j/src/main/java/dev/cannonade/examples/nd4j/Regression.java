@@ -18,6 +18,7 @@ public final class Regression {
     /// Runs on any number of ranks.
     public static void main(String[] args) {
         try (Context ctx = Context.builder().device(DeviceKind.CPU).open()) {
+            Nd4jMatrices.start(ctx);
             Nd4j.getRandom().setSeed(1 + ctx.rank());
             INDArray features = Nd4j.rand(DataType.DOUBLE, 1000, 3);
             INDArray targets = features.mmul(Nd4j.createFromArray(new double[][] {{2}, {-1}, {0.5}}));
