@@ -86,14 +86,19 @@ class ClusterCommandsTest {
     void doctorShowsThePlacementAndIsStrictOnRequest() {
         String core = Integer.toString(Machine.ownCpus().nextSetBit(0));
         String both = core + "-" + core + ":" + core;
-        Run run = Run.of(Launch.Mpi.MPICH.launch(2), "doctor --json --device cpu --strict --cpu-affinity ?", both);
+        // A host that presets a narrow BLAS kernel earns a warning of its own.
+        String preset = "OPENBLAS_CORETYPE";
+        Run run = Run.of(
+                Launch.Mpi.MPICH.launch(2).without(preset),
+                "doctor --json --device cpu --strict --cpu-affinity ?",
+                both);
         assertThat(run.all("local_rank")).containsExactly("0", "1");
         assertThat(run.all("cpus")).containsExactly(core, core);
         assertThat(run.all("gpu")).containsOnly("null");
         assertThat(run.all("code")).containsExactly("cores-shared");
         assertThat(run.out()).contains("MPICH");
         assertThat(run.status()).isOne();
-        assertThat(Run.of(Launch.of(), "doctor --strict --device cpu"))
+        assertThat(Run.of(Launch.of().without(preset), "doctor --strict --device cpu"))
                 .matches(alone -> alone.status() == 0 && alone.out().contains("No warnings"));
     }
 

@@ -21,6 +21,7 @@ public final class Launch {
 
     private final List<String> command = new ArrayList<>();
     private final Map<String, String> environment = new HashMap<>();
+    private final List<String> hidden = new ArrayList<>();
     private Duration limit = Duration.ofMinutes(3);
     private Path directory = Environment.root();
 
@@ -114,6 +115,12 @@ public final class Launch {
         return this;
     }
 
+    /** Keeps a variable of the tests' own environment from the process. */
+    public Launch without(String name) {
+        hidden.add(name);
+        return this;
+    }
+
     public Launch in(Path folder) {
         directory = folder;
         return this;
@@ -141,6 +148,7 @@ public final class Launch {
 
     private Outcome run(Path out, Path err) throws IOException, InterruptedException {
         ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
+        hidden.forEach(builder.environment()::remove);
         builder.environment().putAll(environment);
         long start = System.nanoTime();
         Process process =
