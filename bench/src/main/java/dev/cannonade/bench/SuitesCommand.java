@@ -5,6 +5,7 @@ import dev.cannonade.bench.suites.DenseLu;
 import dev.cannonade.bench.suites.Density;
 import dev.cannonade.bench.suites.Gemm;
 import dev.cannonade.bench.suites.JacobiSweeps;
+import dev.cannonade.bench.suites.LibraryBatched;
 import dev.cannonade.bench.suites.LibraryGemm;
 import dev.cannonade.bench.suites.LibraryLu;
 import dev.cannonade.bench.suites.Session;
@@ -44,7 +45,8 @@ import picocli.CommandLine.Parameters;
 final class SuitesCommand implements Runnable {
     private static final List<Class<? extends Suite>> OURS = List.of(
             BlockMultiply.class, Density.class, Spmm.class, Gemm.class, DenseLu.class, JacobiSweeps.class, Shift.class);
-    private static final List<Class<? extends Suite>> BASELINES = List.of(LibraryGemm.class, LibraryLu.class);
+    private static final List<Class<? extends Suite>> BASELINES =
+            List.of(LibraryGemm.class, LibraryLu.class, LibraryBatched.class);
     private static final Map<String, String> TINY = Map.of(
             "shape",
             "13+5+5:0.3:230",
@@ -64,7 +66,7 @@ final class SuitesCommand implements Runnable {
     @Parameters(
             paramLabel = "SUITE",
             description =
-                    "BlockMultiply, Density, Spmm, Gemm, DenseLu, JacobiSweeps or Shift; by default all of these. The baselines are LibraryGemm and LibraryLu.")
+                    "BlockMultiply, Density, Spmm, Gemm, DenseLu, JacobiSweeps or Shift; by default all of these. The baselines are LibraryGemm, LibraryLu and LibraryBatched.")
     private List<String> names = new ArrayList<>();
 
     @Option(names = "-p", paramLabel = "NAME=VALUE,...", description = "A parameter of the suites.")

@@ -47,9 +47,9 @@ class BenchTest {
         Environment.require(device);
         assertThat(suites(bench("suites", "--tiny", "--json", "--ranks", "3").env("CANNONADE_DEVICE", device.name())))
                 .containsExactly("BlockMultiply", "Density", "Spmm", "Gemm", "DenseLu", "JacobiSweeps", "Shift");
-        assertThat(suites(bench("suites", "LibraryGemm", "LibraryLu", "--tiny", "--json")
+        assertThat(suites(bench("suites", "LibraryGemm", "LibraryLu", "LibraryBatched", "--tiny", "--json")
                         .env("CANNONADE_DEVICE", device.name())))
-                .hasSize(2);
+                .containsExactly("LibraryGemm", "LibraryLu", "LibraryBatched");
     }
 
     @ParameterizedTest

@@ -1,7 +1,6 @@
 package dev.cannonade.bench.compare;
 
 import dev.cannonade.bench.suites.BlockShape;
-import dev.cannonade.comm.collective.Group;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.cannonade.bench.compare;
 
-import dev.cannonade.comm.collective.Group;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -42,7 +41,7 @@ record GpuField(Checkout ours) implements Field {
     }
 
     private Contest blocks(String shape) {
-        return new Contest(shape, ours.perf(shape), ceiling());
+        return new Contest(shape, ours.perf(shape), ours.suite("cuBLAS batched", "LibraryBatched", "shape=" + shape));
     }
 
     private Contest spmm(String kind, int columns) {

@@ -8,8 +8,8 @@ import java.util.List;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
-/// The distributed LU factorisation of a random matrix, with its copy.
 
+/// The distributed LU factorisation of a random matrix, with its copy.
 @Warmup(iterations = 1)
 @Measurement(iterations = 3)
 public class DenseLu extends Suite {

@@ -10,8 +10,8 @@ import dev.cannonade.sparse.functions.DensitySolver;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
-/// The density matrix of a box of water, from S and H.
 
+/// The density matrix of a box of water, from S and H.
 @Warmup(iterations = 1)
 @Measurement(iterations = 3)
 public class Density extends Suite {

@@ -3,8 +3,8 @@ package dev.cannonade.bench.suites;
 import dev.cannonade.comm.Context;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
-/// The distributed dense product.
 
+/// The distributed dense product.
 @Warmup(iterations = 2)
 public class Gemm extends Suite {
     @Param("4000")

@@ -4,8 +4,8 @@ import dev.cannonade.comm.Context;
 import dev.cannonade.comm.diagnostics.Jacobi;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
-/// The halo-exchange solver, with its set-up. The rate counts one read and one write of the grid for each sweep.
 
+/// The halo-exchange solver, with its set-up. The rate counts one read and one write of the grid for each sweep.
 @Warmup(iterations = 2)
 public class JacobiSweeps extends Suite {
     /// The rows and the columns.

@@ -9,8 +9,8 @@ import dev.cannonade.dense.kernel.DenseKernels;
 import dev.cannonade.dense.kernel.Tile;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
-/// A baseline: the product of the device's own BLAS, on one rank. It is the ceiling of the others.
 
+/// A baseline: the product of the device's own BLAS, on one rank. It is the ceiling of the others.
 @Warmup(iterations = 2)
 public class LibraryGemm extends Suite {
     @Param("4000")
@@ -27,12 +27,15 @@ public class LibraryGemm extends Suite {
         };
     }
 
+    static void requireOneRank(Context context) {
+        if (context.size() > 1) {
+            throw new IllegalArgumentException("a library's baseline runs on one rank, not on " + context.size());
+        }
+    }
+
     /// The memory of a matrix that one rank holds.
     static Tile whole(DenseMatrix matrix) {
-        if (matrix.context().size() > 1) {
-            throw new IllegalArgumentException("a library's baseline runs on one rank, not on "
-                    + matrix.context().size());
-        }
+        requireOneRank(matrix.context());
         LocalPart part = matrix.localPart();
         return new Tile(part.address(), part.rows(), part.cols(), (int) part.colStride(), false, ElementType.DOUBLE);
     }

@@ -11,8 +11,8 @@ import dev.cannonade.dense.kernel.DenseKernels;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Warmup;
-/// A baseline: `getrf` of the device's own library, which on a GPU is cuSOLVER. One rank.
 
+/// A baseline: `getrf` of the device's own library, which on a GPU is cuSOLVER. One rank.
 @Warmup(iterations = 0)
 @Measurement(iterations = 2)
 public class LibraryLu extends Suite {
