@@ -2,7 +2,8 @@
 // Launch: any number of thread blocks of THREADS threads. Each takes whole rows.
 //
 // A row's columns are marked in a bitmap in shared memory. A second bitmap marks the words in use, one summary word
-// for each thread, so that reading and clearing cost what the row holds and not what it could hold.
+// for each thread, so that reading and clearing cost what the row holds and not what it could hold. A thread owns up to
+// 32 words, and fewer in a narrow matrix, so that all threads have columns.
 #include "blocks.cuh"
 
 #define WARPS (THREADS / 32)
@@ -27,6 +28,7 @@ __shared__ unsigned summary[THREADS];
 // The columns of one row that are looked at in one go.
 struct Range {
   int row, window, first, end;
+  int shift;  // a thread owns 2^shift words
 };
 
 // Marks a column if it is in the range and the mask allows it, and says whether it did.
@@ -35,7 +37,7 @@ __device__ __forceinline__ bool mark(const Pattern& p, const Range& range, int c
   int word = (col - range.window) / 32;
   unsigned bit = 1u << col % 32;
   if (!(((volatile unsigned*)bitmap)[word] & bit) && atomicOr(bitmap + word, bit) == 0) {
-    atomicOr(summary + word / 32, 1u << word % 32);
+    atomicOr(summary + (word >> range.shift), 1u << (word & ((1 << range.shift) - 1)));
   }
   return true;
 }
@@ -74,10 +76,10 @@ __device__ i64 markProducts(const Pattern& p, const Range& range) {
 
 // Visits this thread's columns in order, and with CLEAR unmarks them.
 template <bool CLEAR, class Visit>
-__device__ void forEachMarked(i64 window, Visit visit) {
+__device__ void forEachMarked(const Range& range, Visit visit) {
   for (unsigned words = summary[threadIdx.x]; words; words &= words - 1) {
-    int word = 32 * threadIdx.x + __ffs(words) - 1;
-    for (unsigned bits = bitmap[word]; bits; bits &= bits - 1) visit((int)(window + 32 * word + __ffs(bits) - 1));
+    int word = (threadIdx.x << range.shift) + __ffs(words) - 1;
+    for (unsigned bits = bitmap[word]; bits; bits &= bits - 1) visit(range.window + 32 * word + __ffs(bits) - 1);
     if (CLEAR) bitmap[word] = 0;
   }
   if (CLEAR) summary[threadIdx.x] = 0;
@@ -109,25 +111,27 @@ template <bool COUNT>
 __device__ void walkRows(const Pattern& p) {
   for (int word = threadIdx.x; word < WORDS; word += THREADS) bitmap[word] = 0;
   summary[threadIdx.x] = 0;
+  int shift = 0;
+  while (shift < 5 && 32 * THREADS << shift < p.cols) shift++;
   for (i64 row = p.firstRow + blockIdx.x; row < p.endRow; row += gridDim.x) {
     i64 height = p.rowSize[row];
     i64 rowTally = 0, inner = 0;
     for (i64 window = 0; window < p.cols; window += WINDOW) {
       __syncthreads();
-      Range range{(int)row, (int)window, (int)window, (int)window + WINDOW};
+      Range range{(int)row, (int)window, (int)window, (int)window + WINDOW, shift};
       if (p.firstCol) range.first = max(range.first, p.firstCol[row]), range.end = min(range.end, p.endCol[row]);
       markSeed(p, p.seed1, range);
       markSeed(p, p.seed2, range);
       inner += markProducts<COUNT>(p, range);
       __syncthreads();
       i64 tally = 0, windowTally;
-      forEachMarked<COUNT>(window, [&](int col) { tally += ONE_BLOCK + __ldg(p.colSize + col); });
+      forEachMarked<COUNT>(range, [&](int col) { tally += ONE_BLOCK + __ldg(p.colSize + col); });
       tally = rowTally + sumBefore(tally, windowTally);
       rowTally += windowTally;
       if (!COUNT) {
         int block = p.c.rowStart[row] + (int)(tally >> 32);
         i64 address = p.perRow[row - p.firstRow] + p.elementBytes * height * (unsigned)tally;
-        forEachMarked<true>(window, [&](int col) {
+        forEachMarked<true>(range, [&](int col) {
           p.c.col[block] = col;
           p.c.address[block++] = address;
           address += p.elementBytes * height * __ldg(p.colSize + col);
