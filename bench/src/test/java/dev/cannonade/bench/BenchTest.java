@@ -66,6 +66,7 @@ class BenchTest {
                                 "Shift",
                                 "--tiny",
                                 "--json")
+                        .env("CANNONADE_DEVICE", "auto")
                         .env("MPIRUN", Launch.Mpi.OPEN_MPI.program())))
                 .containsExactly("BlockMultiply", "Shift");
     }

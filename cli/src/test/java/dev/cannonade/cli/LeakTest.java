@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cannonade.comm.Context;
 import dev.cannonade.comm.runtime.RankContext;
 import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.device.cuda.CudaDevice;
 import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.core.testing.Environment;
 import dev.cannonade.core.testing.Launch;
@@ -26,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/// Long use leaves memory, threads and file handles as it found them.
+/// Long use leaves memory, threads and file handles as it found them. The GPU's case needs the card to itself.
 @Timeout(400)
 class LeakTest {
     /** Prints what the process holds after a round that warms it up, and again after a much longer one. */
@@ -57,7 +58,15 @@ class LeakTest {
                         Long.toString(Thread.getAllStackTraces().keySet().stream()
                                 .filter(thread -> !thread.getName().startsWith("cannonade") || !ends(thread))
                                 .count()),
-                        Integer.toString(new File("/proc/self/fd").list().length)));
+                        Integer.toString(new File("/proc/self/fd").list().length),
+                        Long.toString(-freeOnCard(builder) >> 10)));
+            }
+        }
+
+        /** What the driver says, since a pool knows nothing of streams, events and libraries' handles. */
+        private static long freeOnCard(Context.Builder builder) {
+            try (Context context = builder.open()) {
+                return RankContext.of(context).hardware() instanceof CudaDevice card ? card.freeBytes() : 0;
             }
         }
 
@@ -112,12 +121,13 @@ class LeakTest {
                         .toArray())
                 .toList();
 
-        long[] growth = IntStream.range(0, 4)
+        long[] growth = IntStream.range(0, 5)
                 .mapToLong(at -> held.getLast()[at] - held.getFirst()[at])
                 .toArray();
         assertThat(growth[0]).as("KiB of memory, in %s", out).isLessThan(24 << 10);
         assertThat(growth[1]).as("KiB of heap, in %s", out).isLessThan(1 << 10);
         assertThat(growth[2]).as("threads, in %s", out).isNotPositive();
         assertThat(growth[3]).as("file handles, in %s", out).isLessThan(3);
+        assertThat(growth[4]).as("KiB of the card, in %s", out).isLessThan(8 << 10);
     }
 }

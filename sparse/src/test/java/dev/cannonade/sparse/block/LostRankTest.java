@@ -111,7 +111,8 @@ class LostRankTest {
 
     @Test
     void onThreads() {
-        assertThatThrownBy(() -> Draw.on(DeviceKind.CPU).run(4, context -> {
+        Context.Builder cpu = Draw.on(DeviceKind.CPU);
+        assertThatThrownBy(() -> cpu.run(4, context -> {
                     BlockSparseMatrix a =
                             BlockSparseMatrix.identity(context, Blocking.of(5).repeat(8));
                     if (context.rank() == 1) {
