@@ -16,11 +16,13 @@ import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /// Reaches the variants and the limits of the tuned kernels, which small random products do not.
 @Timeout(300)
@@ -80,16 +82,9 @@ class KernelTest {
         List<double[]> results = new ArrayList<>();
         Consumer<Context> square = context -> {
             SplittableRandom random = new SplittableRandom(7);
-            BlockSparseMatrix a = Reference.random(random, sizes, sizes, 0.7, 2)
-                    .build(context)
-                    .converted(type);
-            a.scale(type.isComplex() ? new Complex(0.6, 0.8) : Complex.of(1));
-            try (LocalBlocks blocks = a.times(a).localBlocks()) {
-                results.add(IntStream.range(0, blocks.count())
-                        .mapToObj(blocks::get)
-                        .flatMapToDouble(DoubleStream::of)
-                        .toArray());
-            }
+            BlockSparseMatrix a =
+                    twisted(Reference.random(random, sizes, sizes, 0.7, 2).build(context), type);
+            results.add(values(a.times(a)));
         };
         onCpuWith(256, false, square);
         onCpuWith(256, true, square);
@@ -97,6 +92,22 @@ class KernelTest {
         assertThat(results)
                 .hasSize(3)
                 .allMatch(values -> values.length > 0 && Arrays.equals(values, results.getFirst()));
+    }
+
+    /** A copy in another type, with imaginary parts if that has any. */
+    private static BlockSparseMatrix twisted(BlockSparseMatrix real, ElementType type) {
+        BlockSparseMatrix copy = real.converted(type);
+        copy.scale(type.isComplex() ? new Complex(0.6, 0.8) : Complex.of(1));
+        return copy;
+    }
+
+    private static double[] values(BlockSparseMatrix matrix) {
+        try (LocalBlocks blocks = matrix.localBlocks()) {
+            return IntStream.range(0, blocks.count())
+                    .mapToObj(blocks::get)
+                    .flatMapToDouble(DoubleStream::of)
+                    .toArray();
+        }
     }
 
     @Test
@@ -109,20 +120,61 @@ class KernelTest {
                 }));
     }
 
+    /** Enough block columns for several groups, and a ragged last block. */
+    @ParameterizedTest
+    @CsvSource({"23,1", "32,1", "13 5 5,1", "5,1", "16,1", "50 4,1", "23,2", "5,3", "13 5 5,4", "23,6"})
+    void gpuKernelsCompiledForTheirBlockSizes(String list, int ranks) {
+        Blocking sizes = Blocking.of(
+                Stream.of(list.split(" ", -1)).mapToInt(Integer::parseInt).toArray());
+        Blocking ragged = sizes.repeatTo(811);
+        specialised(ranks, context -> assertProduct(context, sizes.length(), ragged, ragged, ragged, 0.3));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+    void bothGpuKernelsGiveTheSameBits(int seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        Blocking[] sizes = Stream.generate(() -> Blocking.of(random.ints(random.nextInt(1, 4), 1, 5 * seed + 3)
+                                .toArray())
+                        .repeatTo(random.nextInt(100, 700)))
+                .limit(3)
+                .toArray(Blocking[]::new);
+        Reference left = Reference.random(random, sizes[0], sizes[1], random.nextDouble(0.1, 1), 2);
+        Reference right = Reference.random(random, sizes[1], sizes[2], random.nextDouble(0.1, 1), 2);
+        ElementType type = List.of(ElementType.values()).get(seed % 4);
+        List<double[]> results = new ArrayList<>();
+        Consumer<Context> product = context -> {
+            BlockSparseMatrix a = twisted(left.build(context), type);
+            results.add(values(a.times(twisted(right.build(context), type), MultiplyOptions.DEFAULT.withFilter(0.01))));
+        };
+        specialised(product);
+        Draw.on(DeviceKind.GPU).run(1, product);
+        assertThat(results.getFirst()).isNotEmpty().isEqualTo(results.getLast());
+    }
+
     @Test
-    void gpuKernelsCompiledForTheirBlockSizes() {
-        specialised(context -> {
-            for (Blocking sizes : List.of(
-                    Blocking.of(23), Blocking.of(32), Blocking.of(13, 5, 5), Blocking.of(5), Blocking.of(50, 4))) {
-                Blocking ragged = sizes.repeatTo(411);
-                assertProduct(context, sizes.length(), ragged, ragged, ragged, 0.5);
-            }
-        });
+    void theGpuWithoutBulkCopies() {
+        Blocking ragged = Blocking.of(23, 5).repeatTo(411);
+        Environment.withSetting(
+                "bulk-copies",
+                "false",
+                () -> specialised(context -> assertProduct(context, 5, ragged, ragged, ragged, 0.5)));
+    }
+
+    /** A group of B that needs several passes, and rows that go round the ring many times. */
+    @Test
+    void longRowsThroughSharedMemory() {
+        Blocking block = Blocking.of(23);
+        specialised(context -> assertProduct(context, 8, block.repeat(3), block.repeat(640), block.repeat(28), 0.9));
     }
 
     private static void specialised(Consumer<Context> test) {
+        specialised(1, test);
+    }
+
+    private static void specialised(int ranks, Consumer<Context> test) {
         Environment.withSetting(
-                "specialise-flops", "0", () -> Draw.on(DeviceKind.GPU).run(1, test));
+                "specialise-flops", "0", () -> Draw.on(DeviceKind.GPU).run(ranks, test));
     }
 
     @ParameterizedTest

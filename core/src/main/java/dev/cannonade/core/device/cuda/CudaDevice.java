@@ -78,6 +78,11 @@ public final class CudaDevice implements Device {
         return context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     }
 
+    /// The shared memory of one multiprocessor.
+    public int sharedMemoryBytes() {
+        return context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+    }
+
     /// The compute capability as one number: 90 for Hopper.
     public int architecture() {
         return 10 * context.attribute(CUdevice_attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)

@@ -19,12 +19,13 @@ import dev.cannonade.sparse.block.storage.Blocks;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The block kernels on a GPU. Only a few numbers for each block row ever come back to the host.
 public final class CudaBlockKernels implements BlockKernels {
     /// `THREADS` of `blocks.cuh`.
-    private static final int THREADS = 256;
+    static final int THREADS = 256;
 
     private static final int WARPS = THREADS / 32;
 
@@ -43,8 +44,11 @@ public final class CudaBlockKernels implements BlockKernels {
         multiprocessors = device.multiprocessors();
     }
 
-    static KernelSource source(String name) {
-        return KernelSource.read(file -> CudaBlockKernels.class.getResourceAsStream(file), name, "blocks.cuh");
+    static KernelSource source(String name, String... moreHeaders) {
+        return KernelSource.read(
+                file -> CudaBlockKernels.class.getResourceAsStream(file),
+                name,
+                Stream.concat(Stream.of("blocks.cuh"), Stream.of(moreHeaders)).toArray(String[]::new));
     }
 
     /// The macros of `blocks.cuh` for a type.
@@ -113,7 +117,7 @@ public final class CudaBlockKernels implements BlockKernels {
 
     @Override
     public Multiplier prepare(Product product, int[] stageStarts, long flops) {
-        return new CudaMultiplier(device, product, stageStarts, flops);
+        return Multipliers.choose(device, product, stageStarts, flops);
     }
 
     @Override

@@ -5,6 +5,7 @@
 // runs, so the same stored block serves as A, B and C with no repacking. A complex block is two such planes.
 //
 // Macros: REAL is float or double, and PLANES is 1, or 2 for complex numbers. Arithmetic is always in double.
+#pragma once
 
 typedef long long i64;
 typedef REAL real;

@@ -1,0 +1,80 @@
+package dev.cannonade.sparse.block.kernel.cuda;
+
+import dev.cannonade.core.device.cuda.CudaDevice;
+import dev.cannonade.core.device.cuda.CudaModule;
+import dev.cannonade.core.device.cuda.KernelSource;
+import dev.cannonade.sparse.block.kernel.Multiplier;
+import dev.cannonade.sparse.block.kernel.Product;
+import dev.cannonade.sparse.block.storage.Blocks;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/// The numeric step by `multiply_global.cu`.
+final class GlobalMultiplier implements Multiplier {
+    private static final KernelSource SOURCE = CudaBlockKernels.source("multiply_global.cu", "tiles.cuh");
+
+    /// `GROUP` of the kernel: the block columns that a thread block handles at a time.
+    private static final int GROUP = 32;
+
+    /// The share of the second-level cache for the strip of B that all running thread blocks read.
+    private static final double CACHE_SHARE = 0.2;
+
+    private final CudaDevice device;
+    private final Product product;
+    private final int[] stageStarts;
+    private final int warps;
+    private final int widestParts;
+    private final CudaModule module;
+
+    GlobalMultiplier(
+            CudaDevice device, Product product, int[] stageStarts, Dimensions dimensions, boolean tensorCores) {
+        this.device = device;
+        this.product = product;
+        this.stageStarts = stageStarts;
+        int down = dimensions.m().most(Sizes.MAX_TILES);
+        int across = dimensions.n().most(Sizes.MAX_TILES);
+        widestParts =
+                Sizes.parts(IntStream.of(product.b().shape().colSizes()).max().orElse(1), across);
+        // Small tiles need few registers, and many warps to hide the latency of their loads. Large ones need 168
+        // registers to have the loads of a product in flight.
+        int sums = down * across;
+        warps = sums <= 4 ? 16 : 12;
+        List<String> macros = dimensions.macros(down, across);
+        macros.addAll(List.of("WARPS=" + warps, "RESIDENT_BLOCKS=" + (sums <= 1 ? 3 : sums <= 4 ? 2 : 1)));
+        if (!tensorCores) {
+            macros.add("NO_TENSOR_CORES");
+        }
+        module = device.load(SOURCE, macros);
+    }
+
+    @Override
+    public void run(Blocks c, int stage, boolean fresh) {
+        if (c.count() == 0) {
+            return;
+        }
+        int cols = c.shape().cols();
+        int groups = Math.ceilDiv(cols, GROUP);
+        long cacheBytes = (long) (CACHE_SHARE * device.cacheBytes());
+        Passes passes = Passes.of(product, stageStarts, stage, cacheBytes, groups);
+        int wanted = product.strips(passes.first(), passes.end(), cacheBytes);
+        int rows = c.endRow() - c.firstRow();
+        int enough = Math.ceilDiv(64 * device.multiprocessors(), rows);
+        int stripCols = GROUP * Math.max(1, groups / Math.max(wanted, enough));
+        if ((long) rows * groups < 4L * device.multiprocessors()) {
+            stripCols = warps;
+        }
+        for (int pass = 0; pass < passes.count(); pass++) {
+            module.launch(
+                    device.compute(),
+                    "multiply",
+                    (long) rows * Math.ceilDiv(cols, stripCols),
+                    32 * warps,
+                    passes.fields(c, pass)
+                            .add(stripCols, widestParts, fresh && pass == 0 ? 1 : 0)
+                            .toArray());
+        }
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,36 @@
+package dev.cannonade.sparse.block.kernel.cuda;
+
+import dev.cannonade.core.device.cuda.CudaDevice;
+import dev.cannonade.core.settings.Settings;
+import dev.cannonade.sparse.block.kernel.Multiplier;
+import dev.cannonade.sparse.block.kernel.Product;
+import java.util.Optional;
+
+/// Chooses the kernel of the numeric step on a GPU.
+final class Multipliers {
+    /// A smaller product is not worth a compilation of its own.
+    private static final double SPECIALISE_FLOPS = 1e9;
+
+    private static final int HOPPER = 90;
+
+    private Multipliers() {}
+
+    static Multiplier choose(CudaDevice device, Product product, int[] stageStarts, long flops) {
+        boolean tensorCores = isOn("tensor-cores");
+        if (flops < Settings.get("specialise-flops", Double::parseDouble).orElse(SPECIALISE_FLOPS)) {
+            Dimensions any = Dimensions.any(product.a().shape().type());
+            return new GlobalMultiplier(device, product, stageStarts, any, tensorCores);
+        }
+        Dimensions dimensions = Dimensions.of(product);
+        Optional<SharedPlan> plan = tensorCores && isOn("bulk-copies") && device.architecture() >= HOPPER
+                ? SharedPlan.of(dimensions, device.sharedMemoryBytes())
+                : Optional.empty();
+        return plan.isPresent() && SharedMultiplier.suits(product, plan.get(), flops)
+                ? new SharedMultiplier(device, product, stageStarts, plan.get(), flops)
+                : new GlobalMultiplier(device, product, stageStarts, dimensions, tensorCores);
+    }
+
+    private static boolean isOn(String setting) {
+        return Settings.get(setting).filter("false"::equalsIgnoreCase).isEmpty();
+    }
+}

@@ -1,0 +1,93 @@
+package dev.cannonade.sparse.block.kernel.cuda;
+
+import java.util.List;
+import java.util.Optional;
+
+/// A compilation of `multiply_shared.cu`: how a multiprocessor's registers and shared memory are spent.
+///
+/// @param group the block columns of a task
+/// @param parcel the block products that travel together
+record SharedPlan(Dimensions dimensions, Crew crew, int group, int parcel, int ringBytes) {
+    /// What the driver keeps of each thread block's shared memory.
+    private static final int DRIVER_BYTES = 1024;
+
+    /// A tile may read this far past the ring.
+    private static final int APRON_BYTES = 256;
+
+    /// `ALIGN` of `ring.cuh`.
+    private static final int ALIGN = 128;
+
+    /// A label has 8 bits for a size.
+    private static final int MAX_SIZE = 255;
+
+    /// The next parcel must arrive while one is read, even if none of their products share a block of A.
+    private static final double RING_SHARE = 0.48;
+
+    /// The plan for a multiprocessor with `sharedBytes` of shared memory, unless the blocks are too large for it.
+    static Optional<SharedPlan> of(Dimensions d, int sharedBytes) {
+        if (Math.max(d.k().largest(), Math.max(d.m().largest(), d.n().largest())) > MAX_SIZE) {
+            return Optional.empty();
+        }
+        Crew crew = Crew.of(d);
+        int parts = rowParts(d, crew) * colParts(d, crew) * d.type().parts();
+        int group = crew.workers() * crew.slots() / parts;
+        int bytes = d.type().bytes();
+        int largest = room(bytes * d.m().largest() * d.k().largest()) + room(bytes * d.k().largest() * d.n().largest());
+        double usual = bytes * d.k().mean() * (d.m().mean() + d.n().mean()) + 2 * ALIGN;
+        for (int parcel = 32; parcel > 0 && group > 1; parcel /= 2) {
+            int left = sharedBytes / crew.resident() - DRIVER_BYTES - tableBytes(crew, group, parcel) - APRON_BYTES;
+            int ring = left / ALIGN * ALIGN;
+            if (parcel * largest <= ring && parcel * usual <= RING_SHARE * ring) {
+                return Optional.of(new SharedPlan(d, crew, group, parcel, ring));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static int rowParts(Dimensions d, Crew crew) {
+        return Sizes.parts(d.m().largest(), crew.down());
+    }
+
+    private static int colParts(Dimensions d, Crew crew) {
+        return Sizes.parts(d.n().largest(), crew.across());
+    }
+
+    /// The most that the copy of a block takes, wherever the block starts.
+    private static int room(int bytes) {
+        return Math.ceilDiv(ALIGN - Float.BYTES + bytes, ALIGN) * ALIGN;
+    }
+
+    /// How many parcels may be planned and not yet read.
+    private static int parcels(Crew crew, int parcel) {
+        return parcel <= 8 ? Math.max(16, 64 / parcel) : crew.resident() > 2 ? 4 : 8;
+    }
+
+    /// The parcels, the tasks and the queue. The kernel does not compile if this is too little.
+    private static int tableBytes(Crew crew, int group, int parcel) {
+        return parcels(crew, parcel) * (40 * parcel + 56) + 4 * (9 * group + 32) + 20 * 128 + ALIGN;
+    }
+
+    int threads() {
+        return 32 * (crew.workers() + 2);
+    }
+
+    int dynamicBytes() {
+        return ringBytes + APRON_BYTES;
+    }
+
+    List<String> macros(int unroll) {
+        List<String> macros = dimensions.macros(crew.down(), crew.across());
+        macros.addAll(List.of(
+                "ROW_PARTS=" + rowParts(dimensions, crew),
+                "COL_PARTS=" + colParts(dimensions, crew),
+                "WORKERS=" + crew.workers(),
+                "SLOTS=" + crew.slots(),
+                "RESIDENT_BLOCKS=" + crew.resident(),
+                "PARCEL=" + parcel,
+                "PARCELS=" + parcels(crew, parcel),
+                "UNROLL=" + unroll,
+                "RING_BYTES=" + ringBytes,
+                "TABLE_BYTES=" + tableBytes(crew, group, parcel)));
+        return macros;
+    }
+}
