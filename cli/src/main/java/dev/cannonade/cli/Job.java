@@ -4,6 +4,7 @@ import dev.cannonade.comm.Context;
 import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.ArrayKind;
 import dev.cannonade.comm.runtime.RankContext;
+import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.formats.AtomicFile;
 import dev.cannonade.core.formats.FileErrors;
@@ -30,6 +31,7 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
 
     private static final int MAX_WARM_UPS = 30;
     private static final double SHORT_SECONDS = 0.008;
+    private static final double SHORT_SECONDS_ON_GPU = 0.002;
 
     /// A rank with one core shares it with the JIT. So warm-up lasts up to this long while compiling takes this
     /// share of a run.
@@ -66,10 +68,15 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
     /// The best of `repetitions` results of `timedRun`, after warm-up. Collective.
     double bestSeconds(int repetitions, DoubleSupplier timedRun) {
         progress.show("warming up");
+        boolean onGpu = context.device() == DeviceKind.GPU;
+        if (onGpu) {
+            timedRun.getAsDouble(); // It may compile kernels for seconds, which does nothing for the JIT.
+        }
+        double brief = onGpu ? SHORT_SECONDS_ON_GPU : SHORT_SECONDS;
         double spent = 0;
         double latest = 0;
         double limit = WARM_UP_SECONDS;
-        for (int run = 0; (run < MAX_WARM_UPS || latest > SHORT_SECONDS) && spent < limit; run++) {
+        for (int run = 0; (run < MAX_WARM_UPS || latest > brief) && spent < limit; run++) {
             double before = compilerSeconds();
             latest = timedRun.getAsDouble();
             spent += latest;

@@ -12,6 +12,9 @@ import dev.cannonade.core.testing.Environment;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.block.Blocking;
 import dev.cannonade.sparse.block.MultiplyOptions;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -38,6 +41,19 @@ class PerfTest {
             assertThat(PerfMatrices.checksums(c).plain()).isCloseTo(9.96149460464712e6, withinPercentage(1e-11));
             assertThat(PerfMatrices.checksums(c).position()).isCloseTo(2.99382963262912e7, withinPercentage(1e-11));
         });
+    }
+
+    @Test
+    void compilingAGpuKernelDoesNotUseUpTheWarmUp() {
+        PrintWriter quiet = new PrintWriter(Writer.nullWriter());
+        AtomicInteger runs = new AtomicInteger();
+        Context.builder()
+                .device(Environment.require(DeviceKind.GPU))
+                .run(
+                        1,
+                        context -> new Job(context, new Report(), new Progress(quiet, false), quiet, quiet)
+                                .bestSeconds(1, () -> runs.getAndIncrement() == 0 ? 10 : 0.005));
+        assertThat(runs.get()).isGreaterThan(100);
     }
 
     @Test

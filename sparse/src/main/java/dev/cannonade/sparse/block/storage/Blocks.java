@@ -5,6 +5,7 @@ import dev.cannonade.core.device.Device;
 import dev.cannonade.core.memory.Buffer;
 import dev.cannonade.core.memory.Scope;
 import java.lang.foreign.MemorySegment;
+import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -37,10 +38,12 @@ public final class Blocks implements AutoCloseable {
         this.firstRow = firstRow;
         this.rowStart = rowStart;
         this.elements = elements;
-        index = device.memory().allocate(12L * count() + 4L * (rowStart.length + (long) shape.rows() + shape.cols()));
-        device.compute().upload(MemorySegment.ofArray(rowStart), rowStartArray());
-        device.compute().upload(MemorySegment.ofArray(shape.rowSizes()), rowSizeArray());
-        device.compute().upload(MemorySegment.ofArray(shape.colSizes()), colSizeArray());
+        IntBuffer lists = IntBuffer.allocate(rowStart.length + shape.rows() + shape.cols())
+                .put(rowStart)
+                .put(shape.rowSizes())
+                .put(shape.colSizes());
+        index = device.memory().allocate(12L * count() + 4L * lists.capacity());
+        device.compute().upload(MemorySegment.ofArray(lists.array()), rowStartArray());
     }
 
     /// Indexes values that lie elsewhere. `order` is that of [Places#order].
