@@ -29,6 +29,11 @@ record Dimensions(Sizes m, Sizes k, Sizes n, ElementType type) {
         return new Dimensions(Sizes.ANY, Sizes.ANY, Sizes.ANY, type);
     }
 
+    /// The two blocks of a usual product.
+    double operandBytes() {
+        return type.bytes() * k.mean() * (m.mean() + n.mean());
+    }
+
     /// How many copies of the product's code run often.
     int paths() {
         return copies(m.common(), k.common(), n.common());

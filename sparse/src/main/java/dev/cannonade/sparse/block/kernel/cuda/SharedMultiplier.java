@@ -17,8 +17,11 @@ final class SharedMultiplier implements Multiplier {
     /// the second-level cache.
     private static final double CACHE_SHARE = 0.8;
 
-    /// Taking a ticket and finding its tasks costs about as much as 20 block products.
+    /// A ticket has enough work to hide the search for its tasks, and no more, since larger ones spread the thread
+    /// blocks over more groups of B.
     private static final int PRODUCTS_PER_TICKET = 256;
+
+    private static final double BYTES_PER_TICKET = 2.2e6;
 
     private static final int TICKETS_PER_BLOCK = 16;
 
@@ -98,7 +101,9 @@ final class SharedMultiplier implements Multiplier {
         Passes passes = Passes.of(product, stageStarts, stage, (long) (CACHE_SHARE * device.cacheBytes()), groups);
         long tasks = groups * (c.endRow() - c.firstRow());
         long running = (long) device.multiprocessors() * plan.crew().resident();
-        double wanted = PRODUCTS_PER_TICKET / productsPerTask * passes.count() * (stageStarts.length - 1);
+        double products = Math.min(
+                PRODUCTS_PER_TICKET, BYTES_PER_TICKET / plan.dimensions().operandBytes());
+        double wanted = products / productsPerTask * passes.count() * (stageStarts.length - 1);
         long perTicket = Math.clamp(Math.min((long) wanted, tasks / (8 * running)), 1, 32);
         for (int pass = 0; pass < passes.count(); pass++) {
             device.compute().zero(table.address(), Integer.BYTES);

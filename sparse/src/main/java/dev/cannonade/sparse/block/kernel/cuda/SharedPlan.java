@@ -33,7 +33,7 @@ record SharedPlan(Dimensions dimensions, Crew crew, int group, int parcel, int r
         int group = crew.workers() * crew.slots() / parts;
         int bytes = d.type().bytes();
         int largest = room(bytes * d.m().largest() * d.k().largest()) + room(bytes * d.k().largest() * d.n().largest());
-        double usual = bytes * d.k().mean() * (d.m().mean() + d.n().mean()) + 2 * ALIGN;
+        double usual = d.operandBytes() + 2 * ALIGN;
         for (int parcel = 32; parcel > 0 && group > 1; parcel /= 2) {
             int left = sharedBytes / crew.resident() - DRIVER_BYTES - tableBytes(crew, group, parcel) - APRON_BYTES;
             int ring = left / ALIGN * ALIGN;
