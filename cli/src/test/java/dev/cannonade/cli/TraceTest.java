@@ -2,21 +2,28 @@ package dev.cannonade.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.testing.Environment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class TraceTest {
     @TempDir
     Path folder;
 
-    @Test
-    void everyRankHasItsStepsAndTransfers() throws IOException {
+    @ParameterizedTest
+    @EnumSource(names = {"CPU", "GPU"})
+    void everyRankHasItsStepsAndTransfers(DeviceKind device) throws IOException {
         Path file = folder.resolve("trace.json");
         Run run = Run.of(
-                "perf --n 460 --blocks 23 --occupancy 0.5 --reps 1 --ranks 4 --device cpu --json --trace ?", file);
+                "perf --n 460 --blocks 23 --occupancy 0.5 --reps 1 --ranks 4 --device ? --json --trace ?",
+                Environment.require(device),
+                file);
         assertThat(run.number("max_bytes_sent")).isPositive();
         String trace = Files.readString(file);
         assertThat(trace)

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.cannonade.comm.Context;
 import dev.cannonade.core.DeviceKind;
 import dev.cannonade.core.ElementType;
+import dev.cannonade.core.testing.Environment;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.MultiVector;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
@@ -23,7 +24,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /// The kinds of matrix answer to the same names, with the same values.
 class VerbsTest {
@@ -49,10 +50,10 @@ class VerbsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3, 4, 6})
-    void untilTheyAreClosed(int ranks, @TempDir Path folder) {
+    @CsvSource({"CPU,1", "CPU,2", "CPU,3", "CPU,4", "CPU,6", "GPU,1", "GPU,4"})
+    void untilTheyAreClosed(DeviceKind device, int ranks, @TempDir Path folder) {
         Path file = folder.resolve("a.npy");
-        Context.builder().device(DeviceKind.CPU).run(ranks, context -> {
+        Context.builder().device(Environment.require(device)).run(ranks, context -> {
             DenseMatrix.of(context, VALUES).write(file);
             Blocking cut = Blocking.of(2, 1);
             for (Object read : List.of(
