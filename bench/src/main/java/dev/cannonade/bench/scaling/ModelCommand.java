@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
         name = "model",
         showDefaultValues = true,
         description = "Fit the scaling model here, check it, and predict a product on 8 to 1024 GPUs.",
-        footer = "%nExample: bench/run model --shape 23:0.1:230000 --gflops 14300 --link 50")
+        footer = "%nExample: bench/run model --shape 23:0.1:230000 --gflops 24300 --link 50")
 public final class ModelCommand implements Runnable {
     private static final int[] FITTED_RANKS = {2, 4, 9, 16};
     private static final int[] CHECKED_RANKS = {1, 2, 3, 6, 12, 36, 64};
@@ -21,7 +21,7 @@ public final class ModelCommand implements Runnable {
     private String shape = "23:0.1:230000";
 
     @Option(names = "--gflops", description = "What 'cannonade perf' gives for such blocks on one GPU.")
-    private double gflops = 14300;
+    private double gflops = 24300;
 
     @Option(names = "--memory", description = "A GPU's copy rate in GB/s, which is copy_gbs of 'cannonade jacobi'.")
     private double memory = 3000;
