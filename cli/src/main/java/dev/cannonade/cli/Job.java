@@ -70,7 +70,8 @@ record Job(Context context, Report report, Progress progress, PrintWriter out, P
         progress.show("warming up");
         boolean onGpu = context.device() == DeviceKind.GPU;
         if (onGpu) {
-            timedRun.getAsDouble(); // It may compile kernels for seconds, which does nothing for the JIT.
+            // The first run may compile kernels for seconds, which does nothing for the JIT.
+            double _ = timedRun.getAsDouble();
         }
         double brief = onGpu ? SHORT_SECONDS_ON_GPU : SHORT_SECONDS;
         double spent = 0;
