@@ -7,4 +7,9 @@ public interface Allocator {
 
     /// Returns memory to the system, after all queued work that uses it.
     void free(long address);
+
+    /// Whether a call takes so long, or so holds up other work, that memory is better spent than calls.
+    default boolean isSlow() {
+        return false;
+    }
 }

@@ -25,6 +25,9 @@ public final class MemoryPool implements AutoCloseable {
     private static final long MAX_ROUNDING = 8L << 20;
     private static final long IDLE_ALLOWANCE = 64L << 20;
 
+    /// A buffer that is larger than it need be wastes at most one of so many parts of the budget.
+    private static final int SPARE_PARTS = 256;
+
     private final Allocator allocator;
     private final String description;
     private final long budget;
@@ -53,7 +56,7 @@ public final class MemoryPool implements AutoCloseable {
             throw new IllegalStateException("the context is closed");
         }
         require(bytes);
-        long capacity = Math.min(sizeClass(bytes), Math.max(bytes, budget - usedBytes));
+        long capacity = capacityFor(bytes);
         ArrayDeque<Long> idle = idleByCapacity.get(capacity);
         long address = idle == null ? fresh(capacity) : takeIdle(capacity, idle);
         Buffer buffer = new Buffer(this, address, bytes, capacity);
@@ -61,6 +64,13 @@ public final class MemoryPool implements AutoCloseable {
         usedBytes += capacity;
         peakBytes = Math.max(peakBytes, usedBytes);
         return buffer;
+    }
+
+    /// A slow allocator is spared a call if a larger buffer is idle, and there is room to spare.
+    private long capacityFor(long bytes) {
+        long own = Math.min(sizeClass(bytes), Math.max(bytes, budget - usedBytes));
+        Long idle = allocator.isSlow() && usedBytes < budget / 2 ? idleByCapacity.ceilingKey(own) : null;
+        return idle != null && idle - own <= Math.min(own, budget / SPARE_PARTS) ? idle : own;
     }
 
     /// Fails as [#allocate] would if `bytes` more did not fit, so that a job in many pieces can name its whole
@@ -113,7 +123,8 @@ public final class MemoryPool implements AutoCloseable {
     private long fresh(long capacity) {
         long needed = usedBytes + capacity;
         long highest = Math.max(peakBytes, needed);
-        trimIdleTo(Math.min(budget, highest + highest / 2 + IDLE_ALLOWANCE) - needed);
+        long allowance = allocator.isSlow() ? Math.max(IDLE_ALLOWANCE, highest / 2) : IDLE_ALLOWANCE;
+        trimIdleTo(Math.min(budget, highest + highest / 2 + allowance) - needed);
         long address = allocator.allocate(capacity + SLACK_BYTES);
         if (address == 0) {
             trimIdleTo(0);

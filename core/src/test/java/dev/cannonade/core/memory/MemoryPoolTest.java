@@ -17,6 +17,12 @@ class MemoryPoolTest {
         final Map<Long, Long> held = new HashMap<>();
         long limit = Long.MAX_VALUE;
         long calls;
+        boolean slow;
+
+        @Override
+        public boolean isSlow() {
+            return slow;
+        }
 
         long heldBytes() {
             return held.values().stream().mapToLong(bytes -> bytes).sum();
@@ -45,6 +51,22 @@ class MemoryPoolTest {
             first.close();
             assertThat(pool.allocate(990).address()).isEqualTo(first.address());
             assertThat(pool.allocate(990).address()).isNotEqualTo(first.address());
+        }
+        assertThat(allocator.held).isEmpty();
+    }
+
+    @Test
+    void aSlowAllocatorIsSparedCallsWhileThereIsRoom() {
+        allocator.slow = true;
+        try (MemoryPool pool = new MemoryPool(allocator, "test memory", 1 << 30)) {
+            pool.allocate(1 << 20).close();
+            pool.allocate(600_000).close();
+            assertThat(allocator.calls).isOne();
+            pool.allocate(400_000).close();
+            assertThat(allocator.calls).isEqualTo(2);
+            pool.allocate(1 << 29);
+            pool.allocate(600_000);
+            assertThat(pool.usedBytes()).isEqualTo((1 << 29) + MemoryPool.sizeClass(600_000));
         }
         assertThat(allocator.held).isEmpty();
     }

@@ -65,9 +65,9 @@ final class BandEdgeSearch {
     private static BlockSparseMatrix shifted(IterationScope work, KPoint point, DensityResult result, double width) {
         WorkingForm form = point.pencil().form();
         Orthogonaliser z = point.overlap().basisFor(work, point.pencil());
+        BlockSparseMatrix p = work.gradedLike(z.z(), point.entered(work, point.natural(work, result)));
         BlockSparseMatrix back = work.product(form.enter(work, point.pencil().s()), z.z(), Symmetry.GENERAL);
-        BlockSparseMatrix k = work.congruence(
-                back.adjoint(), point.entered(work, point.natural(work, result)), true, z.allowsHalves());
+        BlockSparseMatrix k = work.congruence(back.adjoint(), p, true, z.allowsHalves());
         work.drop(back);
         BlockSparseMatrix g =
                 work.congruence(z.z().adjoint(), form.enter(work, point.pencil().h()), false, z.allowsHalves());

@@ -384,6 +384,26 @@ class GradedTest {
         });
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"CPU", "GPU"})
+    void longGradedRowsTakeAVector(DeviceKind device) {
+        run(device, 1, context -> {
+            Draw draw = Draw.from(9);
+            Blocking few = Blocking.of(23, 49, 4);
+            Blocking many = draw.blocking(1500, 3, 4, 6, 26);
+            BlockSparseMatrix wide = operand(context, draw, draw.grid(1), few, many, ElementType.DOUBLE, 1);
+            for (BlockSparseMatrix x : List.of(wide, wide.transposed().copy())) {
+                BlockSparseMatrix graded = BlockAccess.get().narrowed(x, EPS);
+                BlockSparseMatrix plain = BlockAccess.get().widened(graded);
+                double[] right = draw.random().doubles(x.cols()).toArray();
+                double[] left = draw.random().doubles(x.rows()).toArray();
+                assertThat(isGraded(graded)).isTrue();
+                assertThat(graded.times(right)).containsExactly(plain.times(right), within(1e-12));
+                assertThat(graded.transposed().times(left)).containsExactly(plain.transposed().times(left), within(1e-12));
+            }
+        });
+    }
+
     private static UnaryOperator<BlockSparseMatrix> changed(Consumer<BlockSparseMatrix> change) {
         return matrix -> {
             BlockSparseMatrix general = matrix.withSymmetry(Symmetry.GENERAL);

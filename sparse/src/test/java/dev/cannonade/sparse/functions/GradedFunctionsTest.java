@@ -1,6 +1,7 @@
 package dev.cannonade.sparse.functions;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.cannonade.comm.Context;
@@ -90,8 +91,8 @@ class GradedFunctionsTest {
         run(device, ranks, context -> {
             BlockSparseMatrix s = ring(context, ofS, 1, 1, 1, 0.1);
             BlockSparseMatrix h = ring(context, ofH, 2, -unit, unit, 0.1 * unit);
-            DensityResult result = DensitySolver.of(s, DensityOptions.DEFAULT.withPurification(method))
-                    .solve(h, OCCUPIED);
+            DensitySolver solver = DensitySolver.of(s, DensityOptions.DEFAULT.withPurification(method));
+            DensityResult result = solver.solve(h, OCCUPIED);
             BlockSparseMatrix p = result.density();
             BlockSparseMatrix ps = p.times(s.converted(ofH));
             BlockSparseMatrix hps = h.times(ps);
@@ -106,7 +107,18 @@ class GradedFunctionsTest {
             assertThat(result.bandEnergy())
                     .isNegative()
                     .isCloseTo(purer.innerProduct(h).real(), withinPercentage(100 * EPS));
+            if (ranks % 3 == 1) {
+                assertEdges(solver.bandEdges(h, result), s, h);
+            }
         });
+    }
+
+    private static void assertEdges(BandEdges found, BlockSparseMatrix s, BlockSparseMatrix h) {
+        DensitySolver exact = DensitySolver.of(s, DensityOptions.DEFAULT.withMethod(DensityMethod.DIAGONALISE));
+        BandEdges edges = exact.bandEdges(h, exact.solve(h, OCCUPIED));
+        double allowed = 100 * EPS * (edges.lumo() - edges.homo());
+        assertThat(found.homo()).isCloseTo(edges.homo(), within(allowed));
+        assertThat(found.lumo()).isCloseTo(edges.lumo(), within(allowed));
     }
 
     @ParameterizedTest

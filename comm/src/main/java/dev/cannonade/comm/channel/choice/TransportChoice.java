@@ -14,6 +14,7 @@ import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.core.settings.Warnings;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.LongConsumer;
 
@@ -45,12 +46,9 @@ public final class TransportChoice {
         this.device = device;
         transports = new Transports(group, device, jobPlacement);
         boolean onGpus = device.kind() == DeviceKind.GPU;
-        settled = wanted != Transport.AUTO || !onGpus || group.size() == 1;
-        reason = wanted != Transport.AUTO
-                ? "it was asked for"
-                : !onGpus
-                        ? "the data is in host memory"
-                        : settled ? "there is one rank" : "no large transfer has been made yet";
+        Optional<String> plain = wanted == Transport.AUTO ? plainReason(onGpus, jobPlacement) : Optional.of("it was asked for");
+        settled = plain.isPresent();
+        reason = plain.orElse("no large transfer has been made yet");
         Carrier carrier = wanted != Transport.AUTO
                 ? transports.force(operation, wanted)
                 : transports.open(
@@ -58,6 +56,20 @@ public final class TransportChoice {
         channel = operation
                 .scope()
                 .own(new Channel(device, group.rank(), operation.scope().release(carrier), bytesSent));
+    }
+
+    /// Why there is nothing to time, if so.
+    private static Optional<String> plainReason(boolean onGpus, JobPlacement jobPlacement) {
+        int ranks = jobPlacement.allResources().size();
+        if (!onGpus) {
+            return Optional.of("the data is in host memory");
+        }
+        if (ranks == 1) {
+            return Optional.of("there is one rank");
+        }
+        return jobPlacement.processes() == 1 && jobPlacement.sharers(0) == ranks
+                ? Optional.of("the ranks are threads on one GPU")
+                : Optional.empty();
     }
 
     /// The channel, on whatever transport it has now.

@@ -43,6 +43,12 @@ final class CudaAllocator implements Allocator {
         return address;
     }
 
+    /// Freeing waits for all ranks of the process on this card.
+    @Override
+    public boolean isSlow() {
+        return !pinned;
+    }
+
     @Override
     public void free(long address) {
         CUdeviceptr pointer = Objects.requireNonNull(pointers.remove(address));

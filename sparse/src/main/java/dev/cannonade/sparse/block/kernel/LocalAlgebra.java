@@ -144,7 +144,11 @@ public record LocalAlgebra(Device device, BlockKernels kernels) {
 
     /// New blocks with the values of `x`.
     public Blocks copy(Scope scope, Blocks x) {
-        Blocks copy = allocate(scope, BlockPattern.union(0, x));
+        return copy(scope, x, Grading.INHERITED);
+    }
+
+    private Blocks copy(Scope scope, Blocks x, Grading grading) {
+        Blocks copy = allocate(scope, BlockPattern.union(0, x).graded(grading));
         kernels.combine(copy, 1, x, 0, x);
         return copy;
     }
@@ -182,11 +186,14 @@ public record LocalAlgebra(Device device, BlockKernels kernels) {
         return kept;
     }
 
+    /// New blocks with the values of `x`, narrow where that changes them by less than `eps`. Floats stay wide.
+    public Blocks narrowed(Scope scope, Blocks x, double eps) {
+        return copy(scope, withNorms(x), x.shape().type().isSingle() ? Grading.NONE : Grading.within(eps));
+    }
+
     /// New wide blocks with the values of `x`.
     public Blocks widened(Scope scope, Blocks x) {
-        Blocks wide = allocate(scope, BlockPattern.union(0, x).graded(Grading.NONE));
-        kernels.combine(wide, 1, x, 0, x);
-        return wide;
+        return copy(scope, x, Grading.NONE);
     }
 
     /// Returns `x`, with its norms known.

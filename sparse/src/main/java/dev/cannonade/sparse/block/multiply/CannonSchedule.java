@@ -11,7 +11,6 @@ import dev.cannonade.sparse.block.storage.Slices;
 import dev.cannonade.sparse.block.transfer.ArrivedBlocks.Padding;
 import dev.cannonade.sparse.block.transfer.ArrivedBlocks.Places;
 import dev.cannonade.sparse.block.transfer.BlockParcels;
-import java.math.BigInteger;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -45,12 +44,9 @@ final class CannonSchedule {
         Blocking inner = left.cols().blocking();
         int[] processCols = left.cols().owners();
         int[] processRows = factors.right().layout().rows().owners();
-        int common = BigInteger.valueOf(grid.rows())
-                .gcd(BigInteger.valueOf(grid.cols()))
-                .intValue();
-        int perRow = grid.cols() / common;
-        int perCol = grid.rows() / common;
-        long[] loads = new long[grid.size() / common];
+        long[] loads = new long[Slices.countOn(grid)];
+        int perRow = loads.length / grid.rows();
+        int perCol = loads.length / grid.cols();
         int[] sliceOf = new int[inner.count()];
         int largest = 0;
         for (int k = 0; k < sliceOf.length; k++) {

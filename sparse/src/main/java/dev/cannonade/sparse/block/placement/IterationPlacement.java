@@ -29,6 +29,9 @@ public record IterationPlacement(List<BlockSparseMatrix> matrices, Blocking bloc
         if (earlier.isPresent() && !dealsRows(earlier.get(), blocking)) {
             return earlier.get();
         }
+        if (!byRows && earlier.isEmpty() && !RowPlacement.ITERATION.mayPay(occupancy(), squarest.size())) {
+            return Distribution.balanced(squarest, blocking, blocking);
+        }
         return BlockAccess.get().frame(matrices.getFirst()).compute("partition", () -> {}, operation -> {
             RowGraph rows = RowGraph.of(
                     operation, matrices.stream().map(BlockAccess.get()::blocks).toList(), blocking, rowOf);
@@ -40,6 +43,10 @@ public record IterationPlacement(List<BlockSparseMatrix> matrices, Blocking bloc
             }
             return RowPlacement.ITERATION.choose(rows, blocking);
         });
+    }
+
+    private double occupancy() {
+        return matrices.stream().mapToDouble(BlockSparseMatrix::occupancy).max().orElseThrow();
     }
 
     /// Whether it gives the ranks whole block rows, other than by the even deal.

@@ -76,6 +76,12 @@ public enum RowPlacement {
                 : Double.POSITIVE_INFINITY;
     }
 
+    /// Whether a pattern that is this full is worth a look. Nothing connected has shorter borders than a chain,
+    /// whose ends send as many rows as half a row has blocks.
+    boolean mayPay(double occupancy, int ranks) {
+        return isWithin(GAIN, occupancy * ranks / 2, ranks);
+    }
+
     /// Whether rows with this forecast are better than the even deal.
     boolean pays(Forecast forecast) {
         return Double.isFinite(sharesIfEven(forecast)) && isWithin(GAIN, forecast.shares(), forecast.ranks());

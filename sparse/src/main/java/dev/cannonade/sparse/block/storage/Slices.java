@@ -3,7 +3,6 @@ package dev.cannonade.sparse.block.storage;
 import dev.cannonade.comm.ProcessGrid;
 import dev.cannonade.core.index.LongIndex;
 import dev.cannonade.sparse.block.Blocking;
-import java.math.BigInteger;
 import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -15,10 +14,7 @@ public record Slices(ProcessGrid grid, int count, int[] sliceOfBlock) {
     /// Gives each block in turn to the slice with the fewest elements so far. Neighbouring blocks part, so that
     /// the band of a local Hamiltonian spreads over all ranks.
     public static Slices of(ProcessGrid grid, Blocking blocking) {
-        int count = grid.size()
-                / BigInteger.valueOf(grid.rows())
-                        .gcd(BigInteger.valueOf(grid.cols()))
-                        .intValue();
+        int count = countOn(grid);
         int[] sliceOfBlock = new int[blocking.count()];
         PriorityQueue<Long> byLoad =
                 new PriorityQueue<>(LongStream.range(0, count).boxed().toList());
@@ -28,6 +24,15 @@ public record Slices(ProcessGrid grid, int count, int[] sliceOfBlock) {
             byLoad.add(lightest + LongIndex.pair(blocking.size(block), 0));
         }
         return new Slices(grid, count, sliceOfBlock);
+    }
+
+    /// The number of slices on a grid.
+    public static int countOn(ProcessGrid grid) {
+        int count = grid.rows();
+        while (count % grid.cols() != 0) {
+            count += grid.rows();
+        }
+        return count;
     }
 
     /// The process row of each block row of a matrix, and the process column of each block column.

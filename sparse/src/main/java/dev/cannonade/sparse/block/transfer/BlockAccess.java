@@ -1,5 +1,6 @@
 package dev.cannonade.sparse.block.transfer;
 
+import dev.cannonade.comm.Reduction;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.comm.context.Frame;
 import dev.cannonade.comm.context.RankContext;
@@ -48,6 +49,14 @@ public abstract class BlockAccess {
     /// The options of a graded product whose result is stored graded too. The verbs that take such a matrix are
     /// the products with these options, with vectors, and those that [BlockKernels] allows.
     public abstract MultiplyOptions storingGraded(MultiplyOptions options);
+
+    /// Whether any rank has narrow blocks of a matrix. Collective.
+    public final boolean isGraded(BlockSparseMatrix matrix) {
+        return matrix.context().allReduce(blocks(matrix).blocks().isGraded() ? 1 : 0, Reduction.MAX) > 0;
+    }
+
+    /// A new graded matrix whose blocks differ from these by less than `eps`. Collective.
+    public abstract BlockSparseMatrix narrowed(BlockSparseMatrix matrix, double eps);
 
     /// A new matrix with these values in wide blocks. Collective.
     public abstract BlockSparseMatrix widened(BlockSparseMatrix matrix);

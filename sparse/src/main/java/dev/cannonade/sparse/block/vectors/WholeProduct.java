@@ -6,13 +6,14 @@ import dev.cannonade.comm.collective.Communicator;
 import dev.cannonade.comm.collective.Operation;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.Device;
-import dev.cannonade.core.memory.Buffer;
+import dev.cannonade.core.memory.Scope;
 import dev.cannonade.sparse.block.Blocking;
 import dev.cannonade.sparse.block.kernel.VectorMultiplier;
 import dev.cannonade.sparse.block.storage.BlockAxis;
 import dev.cannonade.sparse.block.transfer.OrientedBlocks;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /// The product with a vector that every rank has whole, on the host. It is summed in double whatever the matrix
@@ -45,14 +46,15 @@ public final class WholeProduct {
             product.gather(operation, passes.getFirst(), result);
             return result;
         }
-        operation.defer(() -> passes.forEach(pass -> product.addAt(pass.output(), product.sums(pass), result)));
+        operation.defer(() -> product.addUp(passes, result));
         return operation.all().allReduce(result, Reduction.SUM);
     }
 
     private void gather(Operation operation, BlockPass pass, double[] result) {
         Communicator row = operation.all().row(a.layout().grid());
         Communicator column = operation.all().column(a.layout().grid());
-        double[] own = (pass.transposed() ? column : row).allReduce(operation.defer(() -> sums(pass)), Reduction.SUM);
+        double[] terms = operation.defer(() -> sums(pass, used(pass.input())));
+        double[] own = (pass.transposed() ? column : row).allReduce(terms, Reduction.SUM);
         List<double[]> shares = (pass.transposed() ? row : column).allGather(ArrayKind.DOUBLES, own);
         Blocking blocking = pass.output().blocking();
         int[] owners = pass.output().owners();
@@ -65,43 +67,67 @@ public final class WholeProduct {
         }
     }
 
-    /// What this rank's blocks add to its rows of the result.
-    private double[] sums(BlockPass pass) {
-        return sums(pass, used(pass.input()));
+    /// All passes are queued before the first is awaited, so the host works beside the device.
+    private void addUp(List<BlockPass> passes, double[] result) {
+        try (Scope scope = new Scope()) {
+            List<Supplier<double[]>> queued = passes.stream()
+                    .map(pass -> start(scope, pass, used(pass.input())))
+                    .toList();
+            for (int nth = 0; nth < passes.size(); nth++) {
+                addAt(passes.get(nth).output(), queued.get(nth).get(), result);
+            }
+        }
     }
 
-    /// The same for a general matrix, and only those elements of the vector that meet this rank's block columns. It
-    /// sends nothing.
+    /// What this rank's blocks of a general matrix add to its rows, from only those elements of the vector that meet
+    /// its block columns. It sends nothing.
     public static double[] ownTerms(Device device, OrientedBlocks a, double[] used, int parts) {
         return new WholeProduct(device, a, used, parts).sums(BlockPass.of(a).getFirst(), used);
     }
 
+    /// What this rank's blocks add to its rows of the result.
     private double[] sums(BlockPass pass, double[] used) {
-        double[] total = new double[localLength(pass.output())];
-        try (VectorMultiplier multiplier = pass.prepare(device, a.blocks(), parts, ElementType.DOUBLE);
-                Buffer x = device.upload(MemorySegment.ofArray(used));
-                Buffer y = device.memory().allocate((long) Double.BYTES * total.length)) {
-            for (int plane = 0; plane < a.layout().type().parts(); plane++) {
-                multiplier.run(plane, x.address(), y.address());
-                double[] sums = device.downloadDoubles(y.address(), total.length);
-                if (plane == 1) {
-                    timesI(sums);
-                }
-                int sign = plane == 0 ? pass.realSign() : pass.imaginarySign();
-                for (int at = 0; at < total.length; at++) {
-                    total[at] += sign * sums[at];
-                }
-            }
+        try (Scope scope = new Scope()) {
+            return start(scope, pass, used).get();
         }
-        return total;
+    }
+
+    /// Queues a pass, and returns what waits for its sums.
+    private Supplier<double[]> start(Scope scope, BlockPass pass, double[] used) {
+        int length = localLength(pass.output());
+        int planes = a.layout().type().parts();
+        long bytes = (long) Double.BYTES * length;
+        VectorMultiplier multiplier = scope.own(pass.prepare(device, a.blocks(), parts, ElementType.DOUBLE));
+        long x = scope.own(device.upload(MemorySegment.ofArray(used))).address();
+        long y = scope.own(device.memory().allocate(planes * bytes)).address();
+        for (int plane = 0; plane < planes; plane++) {
+            multiplier.run(plane, x, y + plane * bytes);
+        }
+        return () -> {
+            double[] total = device.downloadDoubles(y, length);
+            for (int at = 0; pass.realSign() < 0 && at < length; at++) {
+                total[at] = -total[at];
+            }
+            if (planes == 2) {
+                addTimesI(pass.imaginarySign(), device.downloadDoubles(y + bytes, length), total);
+            }
+            return total;
+        };
     }
 
     private int localLength(BlockAxis axis) {
-        return parts * IntStream.of(axis.sizes()).sum();
+        return parts * (isWhole(axis) ? axis.blocking().length() : IntStream.of(axis.sizes()).sum());
+    }
+
+    private static boolean isWhole(BlockAxis axis) {
+        return axis.sizes().length == axis.blocking().count();
     }
 
     /// The elements of the vector that meet this rank's blocks.
     private double[] used(BlockAxis axis) {
+        if (isWhole(axis)) {
+            return vector;
+        }
         double[] used = new double[localLength(axis)];
         for (int block = 0, at = 0; at < used.length; block++) {
             int count = parts * axis.sizes()[block];
@@ -111,19 +137,18 @@ public final class WholeProduct {
         return used;
     }
 
-    private static void timesI(double[] pairs) {
+    private static void addTimesI(int sign, double[] pairs, double[] total) {
         for (int at = 0; at < pairs.length; at += 2) {
-            double real = pairs[at];
-            pairs[at] = -pairs[at + 1];
-            pairs[at + 1] = real;
+            total[at] -= sign * pairs[at + 1];
+            total[at + 1] += sign * pairs[at];
         }
     }
 
     private void addAt(BlockAxis axis, double[] sums, double[] result) {
         for (int block = 0, at = 0; at < sums.length; block++) {
             int first = parts * axis.blocking().offset(axis.global(block));
-            for (int i = 0; i < parts * axis.sizes()[block]; i++) {
-                result[first + i] += sums[at++];
+            for (int end = at + parts * axis.sizes()[block]; at < end; at++) {
+                result[first++] += sums[at];
             }
         }
     }

@@ -162,6 +162,13 @@ public final class IterationScope implements AutoCloseable {
         return replace(matrix, own(BlockAccess.get().widened(matrix)));
     }
 
+    /// A factor for products with `other`, in the place of `matrix`. It is graded, and so far smaller, if that is.
+    public BlockSparseMatrix gradedLike(BlockSparseMatrix other, BlockSparseMatrix matrix) {
+        return BlockAccess.get().isGraded(other)
+                ? replace(matrix, own(BlockAccess.get().narrowed(matrix, filter.value())))
+                : matrix;
+    }
+
     /// The filtered product `z x z^H` of a Hermitian `x`, which is dropped on the way if it is `spent`.
     ///
     /// A large Z magnifies the errors of `z x`, but only along its few large directions. Mirroring one triangle

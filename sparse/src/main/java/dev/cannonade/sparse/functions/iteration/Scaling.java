@@ -126,7 +126,9 @@ public final class Scaling {
     /// Scales `matrix` in place, and returns it.
     public BlockSparseMatrix applyTo(BlockSparseMatrix matrix) {
         int parts = matrix.elementType().parts();
-        if (DoubleStream.concat(DoubleStream.of(rows), DoubleStream.of(cols)).anyMatch(factor -> factor != 1)) {
+        double[] ones = new double[rows.length];
+        Arrays.fill(ones, 1);
+        if (!Arrays.equals(rows, ones) || !Arrays.equals(cols, ones)) {
             matrix.scale(asElements(rows, parts), asElements(cols, parts));
         }
         return matrix;

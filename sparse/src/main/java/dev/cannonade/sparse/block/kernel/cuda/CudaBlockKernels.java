@@ -155,7 +155,9 @@ public final class CudaBlockKernels implements BlockKernels {
 
     @Override
     public VectorMultiplier prepare(VectorProduct product) {
-        return new CudaVectorMultiplier(device, product);
+        return GradedVectorMultiplier.suits(product)
+                ? new GradedVectorMultiplier(device, product)
+                : new CudaVectorMultiplier(device, product);
     }
 
     /// `element` of `blocks.cuh`.

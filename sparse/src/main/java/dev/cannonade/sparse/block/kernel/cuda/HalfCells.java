@@ -4,6 +4,7 @@ import dev.cannonade.core.ElementType;
 import dev.cannonade.sparse.block.kernel.LocalProduct;
 import dev.cannonade.sparse.block.storage.LocalShape;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -19,21 +20,24 @@ record HalfCells(Side m, Side k, Side n, ElementType type) {
     record Side(int[] sizes, int tiles) {
         /// A cell costs as if it had a tile more, which is what favours large ones.
         static Side of(int[] sizes) {
-            return IntStream.rangeClosed(1, MAX_TILES)
-                    .mapToObj(tiles -> new Side(sizes, tiles))
+            int[] typical = commonSize(sizes) > 0 ? new int[] {sizes[0]} : sizes;
+            Side best = IntStream.rangeClosed(1, MAX_TILES)
+                    .mapToObj(tiles -> new Side(typical, tiles))
                     .min(Comparator.comparingDouble(side -> side.paddedLength() * (1 + 1.0 / side.tiles)))
                     .orElseThrow();
+            return new Side(sizes, best.tiles);
         }
 
         int[] padded() {
-            int cell = TILE * tiles;
-            return IntStream.of(sizes)
-                    .map(size -> Math.ceilDiv(size, cell) * cell)
-                    .toArray();
+            return IntStream.of(sizes).map(this::padded).toArray();
+        }
+
+        private int padded(int size) {
+            return Math.ceilDiv(size, TILE * tiles) * TILE * tiles;
         }
 
         long paddedLength() {
-            return IntStream.of(padded()).asLongStream().sum();
+            return IntStream.of(sizes).mapToLong(this::padded).sum();
         }
 
         /// The share of the padded length that the blocks fill.
@@ -57,7 +61,8 @@ record HalfCells(Side m, Side k, Side n, ElementType type) {
 
     /// The size of all blocks, or 0 if they differ.
     static int commonSize(int[] sizes) {
-        return sizes.length > 0 && IntStream.of(sizes).allMatch(size -> size == sizes[0]) ? sizes[0] : 0;
+        int last = sizes.length - 1;
+        return last >= 0 && Arrays.equals(sizes, 0, last, sizes, 1, last + 1) ? sizes[0] : 0;
     }
 
     /// A shape of floats whose blocks take as much memory as the cells of A.
