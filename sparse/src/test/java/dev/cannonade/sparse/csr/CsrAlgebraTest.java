@@ -13,11 +13,13 @@ import dev.cannonade.dense.ElementVisitor;
 import dev.cannonade.dense.LinearOperator;
 import dev.cannonade.dense.MultiVector;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -194,6 +196,40 @@ class CsrAlgebraTest {
             Coordinates grid = Coordinates.stencil(8, point -> point);
             assertIs(grid.on(context).times(grid.on(context)), Plain.of(grid).times(Plain.of(grid)));
         });
+    }
+
+    /** One run of long rows in B makes the guess of the size too large or too small. */
+    @ParameterizedTest
+    @CsvSource({"0,0", "32,1", "1,1", "0,1"})
+    void aLoneThreadGivesTheProductOfSeveral(int heavyRun, int extra) {
+        int run = 1 << 13;
+        int n = 70 * run;
+        int[] all = IntStream.range(0, n).toArray();
+        int[] heavy = IntStream.range(0, 50 * extra * run).toArray();
+        Coordinates a = new Coordinates(n, n, all, all, Coordinates.inexact(new Random(1), n));
+        Coordinates b = new Coordinates(
+                n,
+                200,
+                IntStream.concat(IntStream.of(all), IntStream.of(heavy).map(e -> heavyRun * run + e % run))
+                        .toArray(),
+                IntStream.concat(
+                                IntStream.of(all).map(e -> e % 7),
+                                IntStream.of(heavy).map(e -> 7 + e / run))
+                        .toArray(),
+                Coordinates.inexact(new Random(2), n + heavy.length));
+        List<double[]> products = new ArrayList<>();
+        for (int threads = 1; threads <= 2; threads++) {
+            Context.builder().device(DeviceKind.CPU).threads(threads).run(1, context -> {
+                DoubleStream.Builder entries = DoubleStream.builder();
+                a.on(context)
+                        .times(b.on(context))
+                        .forEachLocal(
+                                (row, col, value) -> entries.add(row).add(col).add(value));
+                products.add(entries.build().toArray());
+            });
+        }
+        assertThat(products.getFirst().length).isEqualTo(3 * (n + heavy.length));
+        assertThat(Arrays.equals(products.getFirst(), products.getLast())).isTrue();
     }
 
     @Test

@@ -66,15 +66,22 @@ public record SparseRows(
     /// Plain rows in double with these starts, and room for their entries.
     public static SparseRows sized(Scope scope, Device device, int count, long starts, PatternKernels.Counts lengths) {
         requireWithinLimit(count, lengths.total());
+        long sources = allocate(scope, device, Integer.BYTES * lengths.total());
+        return of(count, starts, lengths, sources, allocate(scope, device, Double.BYTES * lengths.total()));
+    }
+
+    /// The same, for entries that have their room and are within the limit.
+    public static SparseRows of(int count, long starts, PatternKernels.Counts lengths, long sources, long values) {
+        int entries = (int) lengths.total();
         return new SparseRows(
                 count,
-                (int) lengths.total(),
+                entries,
                 lengths.largest(),
                 starts,
                 starts + Integer.BYTES,
                 0,
-                allocate(scope, device, Integer.BYTES * lengths.total()),
-                allocate(scope, device, Double.BYTES * lengths.total()),
+                sources,
+                values,
                 ElementType.DOUBLE);
     }
 

@@ -1,7 +1,6 @@
 package dev.cannonade.sparse.csr.kernel.cpu;
 
 import dev.cannonade.core.device.cpu.CpuDevice;
-import dev.cannonade.core.memory.Buffer;
 import dev.cannonade.core.memory.Host;
 import dev.cannonade.core.memory.Scope;
 import dev.cannonade.sparse.csr.kernel.PatternKernels;
@@ -9,10 +8,8 @@ import dev.cannonade.sparse.csr.kernel.RowRuns;
 import dev.cannonade.sparse.csr.kernel.SparseRows;
 import dev.cannonade.sparse.csr.kernel.Term;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
-import java.util.stream.Stream;
 
 /// The local algebra on a rank's threads.
 public record CpuPatternKernels(CpuDevice device) implements PatternKernels {
@@ -49,49 +46,34 @@ public record CpuPatternKernels(CpuDevice device) implements PatternKernels {
     }
 
     /// The accumulator of each worker, which is made when that first asks.
-    private static IntFunction<RowAccumulator> accumulators(int width, boolean[] following) {
+    private static IntFunction<RowAccumulator> accumulators(int width, boolean[] ofA, boolean[] ofB) {
         Map<Integer, RowAccumulator> made = new ConcurrentHashMap<>();
-        return worker -> made.computeIfAbsent(worker, _ -> new RowAccumulator(width, following));
+        return worker -> made.computeIfAbsent(worker, _ -> new RowAccumulator(width, ofA, ofB));
     }
 
-    /// Counting the entries first would cost half as much as making them, so each run of rows goes into a buffer of
-    /// its own, and those are joined.
     @Override
     public SparseRows product(Scope scope, SparseRows a, SparseRows b, int width) {
-        long starts = SparseRows.newStarts(scope, device, a.count());
-        int[] runs = RowRuns.of(a);
-        Buffer[] pieces = new Buffer[runs.length - 1];
-        boolean[] following = new boolean[b.count()];
-        inTasks(b.count(), (from, to) -> {
+        boolean[] ofB = following(b);
+        boolean[] ofA = a.equals(b) ? ofB : following(a);
+        try (GustavsonProduct product = new GustavsonProduct(device, a, b, accumulators(width, ofA, ofB))) {
+            return product.make(scope);
+        }
+    }
+
+    private boolean[] following(SparseRows rows) {
+        boolean[] following = new boolean[rows.count()];
+        inTasks(rows.count(), (from, to) -> {
             for (int row = from; row < to; row++) {
-                following[row] = RowAccumulator.follows(b, row);
+                following[row] = RowAccumulator.follows(rows, row);
             }
         });
-        try {
-            IntFunction<RowAccumulator> accumulators = accumulators(width, following);
-            device.workers().forEach(pieces.length, (worker, from, to) -> {
-                for (int run = from; run < to; run++) {
-                    pieces[run] = accumulators
-                            .apply(worker)
-                            .multiply(a, b, runs[run], runs[run + 1], starts, device.memory());
-                }
-            });
-            SparseRows product = SparseRows.sized(scope, device, a.count(), starts, scan(starts, a.count()));
-            device.workers().forEach(pieces.length, (_, from, to) -> {
-                for (int run = from; run < to; run++) {
-                    RowAccumulator.unpack(pieces[run], product, Host.getInt(starts, runs[run]));
-                }
-            });
-            return product;
-        } finally {
-            Stream.of(pieces).filter(Objects::nonNull).forEach(Buffer::close);
-        }
+        return following;
     }
 
     @Override
     public void productOnPattern(SparseRows a, SparseRows b, int width, SparseRows c) {
         int[] runs = RowRuns.of(a);
-        IntFunction<RowAccumulator> accumulators = accumulators(width, new boolean[0]);
+        IntFunction<RowAccumulator> accumulators = accumulators(width, new boolean[0], new boolean[0]);
         device.workers().forEach(runs.length - 1, (worker, from, to) -> {
             RowAccumulator accumulator = accumulators.apply(worker);
             for (int row = runs[from]; row < runs[to]; row++) {

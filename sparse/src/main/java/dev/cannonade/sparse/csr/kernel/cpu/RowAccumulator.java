@@ -1,8 +1,6 @@
 package dev.cannonade.sparse.csr.kernel.cpu;
 
-import dev.cannonade.core.memory.Buffer;
 import dev.cannonade.core.memory.Host;
-import dev.cannonade.core.memory.MemoryPool;
 import dev.cannonade.sparse.csr.kernel.RowRuns;
 import dev.cannonade.sparse.csr.kernel.SparseRows;
 import java.lang.foreign.MemorySegment;
@@ -11,8 +9,6 @@ import java.util.Arrays;
 
 /// One thread's tables for Gustavson's product, which sums a row of `a b` in an array as wide as `b`.
 final class RowAccumulator {
-    private static final int ENTRY_BYTES = Integer.BYTES + Double.BYTES;
-
     /// A row up to this long is sorted by insertion.
     private static final int SHORT = 16;
 
@@ -36,12 +32,16 @@ final class RowAccumulator {
     private final long[] words;
     private int[] columns = new int[0];
     private double[] values = new double[0];
+    private int size;
 
-    /// For each row of `b`, whether it [#follows] the one before. It may be empty if only masks are used.
-    private final boolean[] following;
+    /// For each row of `a` and of `b`, whether it [#follows] the one before. Products on a mask need neither.
+    private final boolean[] followingInA;
 
-    RowAccumulator(int width, boolean[] following) {
-        this.following = following;
+    private final boolean[] followingInB;
+
+    RowAccumulator(int width, boolean[] followingInA, boolean[] followingInB) {
+        this.followingInA = followingInA;
+        this.followingInB = followingInB;
         sums = new double[width];
         seen = new byte[width];
         found = new int[width + 1];
@@ -49,9 +49,9 @@ final class RowAccumulator {
         words = new long[width / 4096 + 1];
     }
 
-    /// The rows `from` to `to - 1` of `a b`: their values, and then their columns. It writes their `lengths`.
-    Buffer multiply(SparseRows a, SparseRows b, int from, int to, long lengths, MemoryPool memory) {
-        int size = 0;
+    /// Makes the rows `from` to `to - 1` of `a b`, and writes their `lengths`.
+    void multiply(SparseRows a, SparseRows b, int from, int to, long lengths) {
+        size = 0;
         for (int row = from; row < to; ) {
             int length = accumulate(a, b, row);
             int count = 1;
@@ -74,18 +74,16 @@ final class RowAccumulator {
                 Host.setInt(lengths, row++, length);
             }
         }
-        Buffer piece = memory.allocate((long) ENTRY_BYTES * size);
-        MemorySegment.copy(values, 0, piece.segment(), ValueLayout.JAVA_DOUBLE_UNALIGNED, 0, size);
-        MemorySegment.copy(
-                columns, 0, piece.segment(), ValueLayout.JAVA_INT_UNALIGNED, (long) Double.BYTES * size, size);
-        return piece;
     }
 
-    /// Copies what [#multiply] gave into `rows`, from the entry `first` on.
-    static void unpack(Buffer piece, SparseRows rows, long first) {
-        long size = piece.bytes() / ENTRY_BYTES;
-        Host.copy(piece.address(), rows.values() + Double.BYTES * first, Double.BYTES * size);
-        Host.copy(piece.address() + Double.BYTES * size, rows.sources() + Integer.BYTES * first, Integer.BYTES * size);
+    /// The entries of those rows.
+    int size() {
+        return size;
+    }
+
+    void copyTo(long valueArray, long columnArray) {
+        MemorySegment.copy(values, 0, Host.ALL, ValueLayout.JAVA_DOUBLE_UNALIGNED, valueArray, size);
+        MemorySegment.copy(columns, 0, Host.ALL, ValueLayout.JAVA_INT_UNALIGNED, columnArray, size);
     }
 
     /// Whether a row has the columns of the one before, each one further on, as along a line of a grid.
@@ -104,11 +102,11 @@ final class RowAccumulator {
     private boolean repeats(SparseRows a, int row) {
         int first = Host.getInt(a.firsts(), row);
         int end = Host.getInt(a.ends(), row);
-        boolean repeats = true;
+        boolean repeats = followingInA[row];
         for (int e = first; repeats && e != end; e = RowRuns.after(e)) {
-            repeats = following[Host.getInt(a.sources(), e)];
+            repeats = followingInB[Host.getInt(a.sources(), e)];
         }
-        return repeats && follows(a, row);
+        return repeats;
     }
 
     /// Appends the rows after the one at `first`, of a run of `count` that repeat it. It takes one product at a time
