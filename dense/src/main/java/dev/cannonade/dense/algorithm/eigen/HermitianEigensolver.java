@@ -128,7 +128,7 @@ public final class HermitianEigensolver {
         return new ConvergenceException("the eigensolver did not converge");
     }
 
-    private double[] solve(TridiagonalForm form) {
+    double[] solve(TridiagonalForm form) {
         int n = a.rows();
         // Ranks with different processors may have rounded differently, and all must take the same decisions.
         double[] diagonal = operation.all().broadcast(ArrayKind.DOUBLES, form.diagonal(), 0);
