@@ -18,8 +18,10 @@ public final class CudaEigenKernels implements EigenKernels {
     private static final int THREADS = 256;
     private static final int CHASE_THREADS = 512;
 
-    /// cuSOLVER may refuse a larger order. Two stages have not been timed beside it under that.
-    private static final int SMALLEST_FOR_TWO_STAGES = 32_000;
+    /// From these orders on, two stages beat cuSOLVER on an H100. Floats halve the bytes that bound it.
+    private static final int SMALLEST_FOR_TWO_STAGES = 10_000;
+
+    private static final int SMALLEST_IN_SINGLE = 16_000;
 
     private final CudaDevice device;
     private final DenseKernels dense;
@@ -50,7 +52,7 @@ public final class CudaEigenKernels implements EigenKernels {
 
     @Override
     public boolean prefersLibrary(int order, int wanted, ElementType type) {
-        return order < SMALLEST_FOR_TWO_STAGES;
+        return order < (type.isSingle() ? SMALLEST_IN_SINGLE : SMALLEST_FOR_TWO_STAGES);
     }
 
     @Override
