@@ -148,7 +148,7 @@ final class DenseMultiplier implements Multiplier {
 
     static Use use() {
         return Settings.get("dense-products", text -> Spelling.parseChoice(Use.class, text))
-                .orElse(Use.NEVER);
+                .orElse(Use.WHERE_FASTER);
     }
 
     private static int length(int[] sizes) {
