@@ -5,11 +5,14 @@ import dev.cannonade.cli.job.JobOptions;
 import dev.cannonade.cli.matrix.MatrixCommand;
 import dev.cannonade.cli.matrix.MatrixFile;
 import dev.cannonade.cli.output.Report;
+import dev.cannonade.comm.context.RankContext;
 import dev.cannonade.core.ConvergenceException;
 import dev.cannonade.core.MemoryBudgetException;
+import dev.cannonade.core.memory.Scope;
 import dev.cannonade.core.settings.Spelling;
 import dev.cannonade.dense.DenseMatrix;
 import dev.cannonade.dense.DenseOptions;
+import dev.cannonade.dense.kernel.DenseKernels;
 import dev.cannonade.io.FileFormat;
 import dev.cannonade.sparse.block.BlockSparseMatrix;
 import dev.cannonade.sparse.functions.BandEdges;
@@ -94,6 +97,18 @@ public class DensityCommand extends MatrixCommand {
     protected final void run(Job job) {
         JobOptions.atLeast("--reps", repetitions, 1);
         DensityOptions options = options(job);
+        boolean mayDiagonalise =
+                options.method() == DensityMethod.AUTO || options.method() == DensityMethod.DIAGONALISE;
+        try (Scope background = new Scope()) {
+            if (mayDiagonalise && job.context().size() == 1) {
+                background.own(
+                        DenseKernels.preload(RankContext.of(job.context()).hardware()));
+            }
+            run(job, options);
+        }
+    }
+
+    private void run(Job job, DensityOptions options) {
         requireOnePerPoint("--output", outputs);
         requireOnePerPoint("--energy-weighted", energyWeighted);
         List<Path> files =

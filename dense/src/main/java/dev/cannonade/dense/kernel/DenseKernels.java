@@ -9,6 +9,7 @@ import dev.cannonade.dense.MathFunction;
 import dev.cannonade.dense.Triangle;
 import dev.cannonade.dense.kernel.cpu.CpuDenseKernels;
 import dev.cannonade.dense.kernel.cuda.CudaDenseKernels;
+import dev.cannonade.dense.kernel.cuda.LibraryPreload;
 
 /// The local work of the dense algorithms. Calls run in the order of the compute queue, and tiles may be empty.
 public interface DenseKernels {
@@ -22,6 +23,11 @@ public interface DenseKernels {
             case CpuDevice cpu -> new CpuDenseKernels(cpu);
             case CudaDevice gpu -> new CudaDenseKernels(gpu);
         });
+    }
+
+    /// Gets a GPU's libraries ready beside other work. Closing the result waits until that is done.
+    static AutoCloseable preload(Device device) {
+        return device instanceof CudaDevice card ? LibraryPreload.start(card) : () -> {};
     }
 
     /// Work on a range of a tile's rows or columns that involves no other rank, and that waits for no result.

@@ -43,7 +43,7 @@ record Forecast(int order, double fill, double denseSeconds, double sparseSecond
     /// @param perFlop those of a graded block product
     private record Speeds(double cubic, double quadratic, double start, double perFlop) {
         static final Speeds CPU = new Speeds(1.3e-10, 1e-7, 0.6, 1e-11);
-        static final Speeds GPU = new Speeds(8e-13, 7e-9, 0.3, 3e-14);
+        static final Speeds GPU = new Speeds(2e-13, 1e-8, 0.16, 1.9e-14);
     }
 
     /// The forecast for a scaled Hamiltonian, of which this rank holds `points` at once. Collective.

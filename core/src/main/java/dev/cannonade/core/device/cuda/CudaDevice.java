@@ -56,6 +56,11 @@ public final class CudaDevice implements Device {
         transfer = resources.own(new CudaQueue(context, pinnedMemory, counter, URGENT));
     }
 
+    /// Another device on this card, with queues and a budget of its own. The caller closes it.
+    public CudaDevice twin(long budget) {
+        return new CudaDevice(gpu, 1, OptionalLong.of(budget), budget, 1);
+    }
+
     /// The memory of the card that no program holds.
     public long freeBytes() {
         long[] free = new long[1];
