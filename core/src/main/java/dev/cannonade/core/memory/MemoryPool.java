@@ -70,7 +70,8 @@ public final class MemoryPool implements AutoCloseable {
     private long capacityFor(long bytes) {
         long own = Math.min(sizeClass(bytes), Math.max(bytes, budget - usedBytes));
         Long idle = allocator.isSlow() && usedBytes < budget / 2 ? idleByCapacity.ceilingKey(own) : null;
-        return idle != null && idle - own <= Math.min(own, budget / SPARE_PARTS) ? idle : own;
+        long spare = Math.min(Math.max(own / 4, Math.min(own, MAX_ROUNDING)), budget / SPARE_PARTS);
+        return idle != null && idle - own <= spare ? idle : own;
     }
 
     /// Fails as [#allocate] would if `bytes` more did not fit, so that a job in many pieces can name its whole

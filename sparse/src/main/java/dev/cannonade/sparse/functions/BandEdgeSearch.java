@@ -62,15 +62,18 @@ final class BandEdgeSearch {
         }
     }
 
+    /// It takes more memory than the solve did, so it frees the point's copy of H on the way.
     private static BlockSparseMatrix shifted(IterationScope work, KPoint point, DensityResult result, double width) {
         WorkingForm form = point.pencil().form();
         Orthogonaliser z = point.overlap().basisFor(work, point.pencil());
+        BlockSparseMatrix h = form.enter(work, point.pencil().h());
+        BlockSparseMatrix g =
+                work.weighted(DensityCheck.FILTER_OF_G, h).congruence(z.z().adjoint(), h, true, z.allowsHalves());
+        point.work().drop(point.pencil().h());
         BlockSparseMatrix p = work.gradedLike(z.z(), point.entered(work, point.natural(work, result)));
         BlockSparseMatrix back = work.product(form.enter(work, point.pencil().s()), z.z(), Symmetry.GENERAL);
         BlockSparseMatrix k = work.congruence(back.adjoint(), p, true, z.allowsHalves());
         work.drop(back);
-        BlockSparseMatrix g =
-                work.congruence(z.z().adjoint(), form.enter(work, point.pencil().h()), false, z.allowsHalves());
         k.scaleAndAdd(-width, 1, g);
         work.drop(g);
         return k;

@@ -399,7 +399,8 @@ class GradedTest {
                 double[] left = draw.random().doubles(x.rows()).toArray();
                 assertThat(isGraded(graded)).isTrue();
                 assertThat(graded.times(right)).containsExactly(plain.times(right), within(1e-12));
-                assertThat(graded.transposed().times(left)).containsExactly(plain.transposed().times(left), within(1e-12));
+                assertThat(graded.transposed().times(left))
+                        .containsExactly(plain.transposed().times(left), within(1e-12));
             }
         });
     }

@@ -46,7 +46,8 @@ public final class TransportChoice {
         this.device = device;
         transports = new Transports(group, device, jobPlacement);
         boolean onGpus = device.kind() == DeviceKind.GPU;
-        Optional<String> plain = wanted == Transport.AUTO ? plainReason(onGpus, jobPlacement) : Optional.of("it was asked for");
+        Optional<String> plain =
+                wanted == Transport.AUTO ? plainReason(onGpus, jobPlacement) : Optional.of("it was asked for");
         settled = plain.isPresent();
         reason = plain.orElse("no large transfer has been made yet");
         Carrier carrier = wanted != Transport.AUTO

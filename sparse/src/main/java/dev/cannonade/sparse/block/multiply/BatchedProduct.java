@@ -32,7 +32,7 @@ final class BatchedProduct {
     private static final double BATCH_SHARE = 0.4;
 
     /// A graded batch is several times as large as what is kept of it. This much keeps any device busy.
-    private static final long GRADED_BATCH_BYTES = 2L << 30;
+    private static final long GRADED_BATCH_BYTES = 3L << 29;
 
     /// Larger block products are always wide, so that the scale of the narrow ones is a finite double.
     private static final double LARGEST_NARROW = 1e300;

@@ -79,8 +79,8 @@ public final class WholeProduct {
         }
     }
 
-    /// What this rank's blocks of a general matrix add to its rows, from only those elements of the vector that meet
-    /// its block columns. It sends nothing.
+    /// What this rank's blocks of a general matrix add to its rows, from only those elements of the vector that
+    /// meet its block columns. It sends nothing.
     public static double[] ownTerms(Device device, OrientedBlocks a, double[] used, int parts) {
         return new WholeProduct(device, a, used, parts).sums(BlockPass.of(a).getFirst(), used);
     }
@@ -116,7 +116,10 @@ public final class WholeProduct {
     }
 
     private int localLength(BlockAxis axis) {
-        return parts * (isWhole(axis) ? axis.blocking().length() : IntStream.of(axis.sizes()).sum());
+        return parts
+                * (isWhole(axis)
+                        ? axis.blocking().length()
+                        : IntStream.of(axis.sizes()).sum());
     }
 
     private static boolean isWhole(BlockAxis axis) {

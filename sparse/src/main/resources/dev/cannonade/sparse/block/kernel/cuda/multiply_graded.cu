@@ -116,7 +116,6 @@ __device__ __forceinline__ unsigned transposeBits(unsigned bits) {
 __device__ __forceinline__ Pairs pairsOf(const Listing& p, int left, int group, double threshold, int diagonal) {
   const NormTable& table = p.grades.table;
   int k = p.a.col[left];
-  if (k < p.firstInner || k >= p.endInner) return {};
   // The fuller the row is, the fewer places its record can have.
   int start = table.start[k], end = table.end[k];
   int low = max(start, end - (int)(p.groups - group)), high = min(end - 1, start + group);
@@ -143,6 +142,8 @@ __device__ void listGroup(const Listing& p, int row, int head) {
   for (int gap = 16; gap > 0; gap /= 2) inC |= __shfl_xor_sync(ALL_LANES, inC, gap);
   int first = p.a.rowStart[row], end = p.a.rowStart[row + 1], diagonal = p.grades.diagonal[row];
   double threshold = p.tolerance / sqrt((double)(end - first));
+  if (first < end && p.a.col[first] < p.firstInner) first = lowerBound(p.a.col, first, end, p.firstInner);
+  if (first < end && p.a.col[end - 1] >= p.endInner) end = lowerBound(p.a.col, first, end, p.endInner);
   unsigned below = (1u << LANE) - 1, count = 0, next = 0;
   for (int sweep = 0; sweep < 2; sweep++) {
     for (int left = first; left < end; left += 32) {
