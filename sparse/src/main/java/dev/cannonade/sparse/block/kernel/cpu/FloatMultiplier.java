@@ -19,7 +19,8 @@ import java.util.stream.IntStream;
 /// The numeric step of a graded product on the CPU, in the order of [StripMultiplier].
 ///
 /// The narrow pairs of a block of C are summed in float, from copies of A and of a strip of B. Its few wide pairs
-/// then follow one by one in double, from the operands themselves.
+/// then follow one by one in double, from the operands themselves. The last stage takes each block's norm while
+/// that is in the cache.
 final class FloatMultiplier implements Multiplier {
     /// A sum of some thousand terms in float is good to 2^-20.
     static final double REACH = 1e5;
@@ -132,6 +133,7 @@ final class FloatMultiplier implements Multiplier {
                         .mapToLong(this::workBytes)
                         .toArray(),
                 ofRows);
+        c.ensureNorms(_ -> {});
     }
 
     @Override
@@ -232,7 +234,11 @@ final class FloatMultiplier implements Multiplier {
                 PairLists.planFetches(narrowHeads, lead, c, first, end);
             }
             for (int block = first; block < end; block++) {
-                multiplyBlock(row, Host.getInt(c.colArray(), block), Host.getLong(c.addressArray(), block), fresh);
+                long address = Host.getLong(c.addressArray(), block);
+                int length = multiplyBlock(row, Host.getInt(c.colArray(), block), address, fresh);
+                if (strips.equals(stages.getLast())) {
+                    Host.setDouble(c.normArray(), block, values.norm(address, length));
+                }
             }
             return end;
         }
@@ -281,7 +287,8 @@ final class FloatMultiplier implements Multiplier {
             Host.setLong(heads, col, pair);
         }
 
-        private void multiplyBlock(int row, int col, long c, boolean fresh) {
+        /// Returns how many numbers the block has.
+        private int multiplyBlock(int row, int col, long c, boolean fresh) {
             int height = a.shape().rowSizes()[row];
             int width = b.shape().colSizes()[col];
             int length = planes * height * width;
@@ -305,6 +312,7 @@ final class FloatMultiplier implements Multiplier {
                 Pair.set(pair, left, (long) planes * depth, right, 0);
                 doubleTiles.of(height, planes * width).multiply(pair, c, false);
             }
+            return length;
         }
     }
 
