@@ -1,6 +1,5 @@
 package dev.cannonade.dense.kernel.cuda;
 
-import dev.cannonade.core.CannonadeException;
 import dev.cannonade.core.ElementType;
 import dev.cannonade.core.device.cuda.CudaDevice;
 import dev.cannonade.core.memory.Scope;
@@ -31,7 +30,7 @@ public final class LibraryPreload {
             kernels.solve(a, Triangle.LOWER, b);
             kernels.solve(a, Triangle.LOWER, b.transposed());
             kernels.eigen(b, a.colRange(0, 1), true);
-        } catch (CannonadeException _) {
+        } catch (RuntimeException _) {
             // Whatever needs the libraries meets the same obstacle, and reports it.
         }
     }
