@@ -67,8 +67,8 @@ final class BandEdgeSearch {
         WorkingForm form = point.pencil().form();
         Orthogonaliser z = point.overlap().basisFor(work, point.pencil());
         BlockSparseMatrix h = form.enter(work, point.pencil().h());
-        BlockSparseMatrix g =
-                work.weighted(DensityCheck.FILTER_OF_G, h).congruence(z.z().adjoint(), h, true, z.allowsHalves());
+        // The errors of G reach the edges in first order, so it does not get the coarser filter of the solve.
+        BlockSparseMatrix g = work.congruence(z.z().adjoint(), h, true, z.allowsHalves());
         point.work().drop(point.pencil().h());
         BlockSparseMatrix p = work.gradedLike(z.z(), point.entered(work, point.natural(work, result)));
         BlockSparseMatrix back = work.product(form.enter(work, point.pencil().s()), z.z(), Symmetry.GENERAL);
