@@ -25,14 +25,14 @@ public final class ModelCommand implements Runnable {
     @Option(names = "--n", description = "The order of a solve on one GPU.")
     private int order = 39_744;
 
-    @Option(names = "--seconds", description = "Its time. The default is assumed, not measured.")
-    private double seconds = 3;
+    @Option(names = "--seconds", description = "Its time. The default is an H100's.")
+    private double seconds = 2.2;
 
     @Option(names = "--multiplies", description = "Its products.")
     private int multiplies = 55;
 
     @Option(names = "--occupancy", description = "The occupancy of its density matrix.")
-    private double occupancy = 0.64;
+    private double occupancy = 0.53;
 
     @Option(names = "--element-bytes", description = "The mean size of an element: 8 in double, 2 in a narrow block.")
     private double elementBytes = 2.24;
