@@ -79,10 +79,6 @@ class GradedTest {
         return matrix;
     }
 
-    private static boolean isGraded(BlockSparseMatrix matrix) {
-        return matrix.context().allReduce(matrix.stored().blocks().isGraded() ? 1 : 0, Reduction.MAX) > 0;
-    }
-
     /** The whole matrix as it is stored, on every rank. */
     private static Model values(BlockSparseMatrix matrix) {
         Blocking rows = matrix.rowBlocking();
@@ -234,7 +230,7 @@ class GradedTest {
 
                 assertWithinBound(
                         values(a), values(b).transposed().conjugated(), alpha, sum(beta, old, 0, old), eps, c);
-                graded += isGraded(c) ? 1 : 0;
+                graded += BlockAccess.get().isGraded(c) ? 1 : 0;
                 List.of(a, b, c).forEach(BlockSparseMatrix::close);
             }
             assertThat(graded).isPositive();
@@ -284,8 +280,8 @@ class GradedTest {
             BlockSparseMatrix left = narrowed(build(context, a), EPS);
             BlockSparseMatrix c = left.times(
                     build(context, b), MultiplyOptions.DEFAULT.withFilter(EPS).withGrading(true));
-            assertThat(isGraded(left)).isTrue();
-            assertThat(isGraded(c)).isFalse();
+            assertThat(BlockAccess.get().isGraded(left)).isTrue();
+            assertThat(BlockAccess.get().isGraded(c)).isFalse();
             assertWithinBound(values(left), b, 1, sum(0, a, 0, a), EPS, c);
         });
     }
@@ -366,7 +362,7 @@ class GradedTest {
                 BlockSparseMatrix x = operand(context, draw, grid, blocks, blocks, type, unit);
                 Model before = values(x);
                 assertClose(before, narrowed(x, eps), eps);
-                assertThat(isGraded(x)).isTrue();
+                assertThat(BlockAccess.get().isGraded(x)).isTrue();
                 BlockSparseMatrix y = narrowed(operand(context, draw, grid, blocks, blocks, type, unit), eps);
                 assertMeasures(draw, x, y, unit);
 
@@ -397,7 +393,7 @@ class GradedTest {
                 BlockSparseMatrix plain = BlockAccess.get().widened(graded);
                 double[] right = draw.random().doubles(x.cols()).toArray();
                 double[] left = draw.random().doubles(x.rows()).toArray();
-                assertThat(isGraded(graded)).isTrue();
+                assertThat(BlockAccess.get().isGraded(graded)).isTrue();
                 assertThat(graded.times(right)).containsExactly(plain.times(right), within(1e-12));
                 assertThat(graded.transposed().times(left))
                         .containsExactly(plain.transposed().times(left), within(1e-12));

@@ -18,9 +18,10 @@ public final class CudaEigenKernels implements EigenKernels {
     private static final int THREADS = 256;
     private static final int CHASE_THREADS = 512;
 
-    /// From these orders on, two stages beat cuSOLVER on an H100. Floats halve the bytes that bound it.
+    /// From about this order on, two stages beat cuSOLVER on an H100.
     private static final int SMALLEST_FOR_TWO_STAGES = 10_000;
 
+    /// In float cuSOLVER is still ahead at 11,776. This is where the two curves should cross.
     private static final int SMALLEST_IN_SINGLE = 16_000;
 
     private final CudaDevice device;
