@@ -3,6 +3,8 @@ package dev.cannonade.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.cannonade.core.DeviceKind;
+import dev.cannonade.core.testing.Environment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,16 +13,28 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /// `solve`, `eigen` and `svd` on dense files.
 @Timeout(300)
+@ParameterizedClass
+@EnumSource(names = {"CPU", "GPU"})
 class DenseCommandsTest {
     private static final String HERMITIAN = "%%MatrixMarket matrix array complex hermitian\n2 2\n2 0\n0 1\n2 0\n";
 
     @TempDir
     Path folder;
+
+    @Parameter
+    DeviceKind device;
+
+    private Run run(String line, Object... values) {
+        return Run.of(line + " --device " + Environment.require(device), values);
+    }
 
     private Path file(String name, String text) throws IOException {
         return Files.writeString(folder.resolve(name), text);
@@ -48,7 +62,7 @@ class DenseCommandsTest {
             """)
     void solvePicksItsMethodByTheMatrix(String rows, int ranks, String method, String solution) throws IOException {
         Path x = folder.resolve("x.txt");
-        Run run = Run.of("solve ? -o ? --ranks ? --reps 2 --json", file("a.txt", rows.replace("; ", "\n")), x, ranks);
+        Run run = run("solve ? -o ? --ranks ? --reps 2 --json", file("a.txt", rows.replace("; ", "\n")), x, ranks);
         assertThat(run.text("method")).isEqualTo(method);
         assertThat(run.number("residual")).isLessThan(1e-14);
         assertThat(run.number("condition")).isBetween(1.0, 10.0);
@@ -59,8 +73,8 @@ class DenseCommandsTest {
     void aFitReportsWhatIsLeftOver() throws IOException {
         Path a = file("a.csv", "one,t\n1,-1\n1,0\n1,1\n");
         Path b = file("b.csv", "0\n3\n0\n");
-        Run.of("solve ? --rhs ? --json", a, b).assertClose("residual", Math.sqrt(6) / 3, 1e-14);
-        Run strict = Run.of("solve ? --rhs ? --tolerance 0.1", a, b);
+        run("solve ? --rhs ? --json", a, b).assertClose("residual", Math.sqrt(6) / 3, 1e-14);
+        Run strict = run("solve ? --rhs ? --tolerance 0.1", a, b);
         assertThat(strict.status()).isOne();
         assertThat(strict.err()).contains("over --tolerance");
     }
@@ -69,20 +83,20 @@ class DenseCommandsTest {
     void complexAndRealFilesMix() throws IOException {
         Path h = file("h.mtx", HERMITIAN);
         Path x = folder.resolve("x.npy");
-        assertThat(Run.of("solve ? -o ? --json", h, x).number("residual")).isLessThan(1e-15);
-        Run.of("info ? --json", x).assertClose("sum", 4.0 / 3, 1e-15);
-        assertValues(Run.of("eigen ? --ranks 3 --json", h), 1, 3);
+        assertThat(run("solve ? -o ? --json", h, x).number("residual")).isLessThan(1e-15);
+        run("info ? --json", x).assertClose("sum", 4.0 / 3, 1e-15);
+        assertValues(run("eigen ? --ranks 3 --json", h), 1, 3);
         assertValues(
-                Run.of("eigen ? --overlap ? --count 1 --which highest -o ? --json", h, file("s.csv", "2,0\n0,2\n"), x),
+                run("eigen ? --overlap ? --count 1 --which highest -o ? --json", h, file("s.csv", "2,0\n0,2\n"), x),
                 1.5);
-        Run.of("info ? --json", x).assertClose("frobenius", Math.sqrt(0.5), 1e-15);
-        assertValues(Run.of("svd ? --ranks 2 --json", h), 3, 1);
-        Run.of("convert ? ? --json", h, x).assertClose("frobenius", Math.sqrt(10), 1e-15);
+        run("info ? --json", x).assertClose("frobenius", Math.sqrt(0.5), 1e-15);
+        assertValues(run("svd ? --ranks 2 --json", h), 3, 1);
+        run("convert ? ? --json", h, x).assertClose("frobenius", Math.sqrt(10), 1e-15);
     }
 
     @Test
     void aSingularOverlapLosesItsNullSpace() throws IOException {
-        Run run = Run.of("eigen ? --overlap ? --json", file("h.csv", "3,3\n3,3\n"), file("s.csv", "1,1\n1,1\n"));
+        Run run = run("eigen ? --overlap ? --json", file("h.csv", "3,3\n3,3\n"), file("s.csv", "1,1\n1,1\n"));
         assertValues(run, 3);
         assertThat(run.number("dropped_functions")).isOne();
     }
@@ -91,10 +105,10 @@ class DenseCommandsTest {
     void centredColumnsGivePrincipalComponents() throws IOException {
         Path samples = file("samples.csv", "x,y\n1003,54\n997,46\n1000,50\n");
         Path v = folder.resolve("v.csv");
-        assertValues(Run.of("svd ? --centre --count 1 --right ? --ranks 2 --json", samples, v), Math.sqrt(50));
+        assertValues(run("svd ? --centre --count 1 --right ? --ranks 2 --json", samples, v), Math.sqrt(50));
         assertThat(DoubleStream.of(numbers(Files.readString(v))).map(Math::abs).toArray())
                 .containsExactly(new double[] {0.6, 0.8}, within(1e-14));
-        assertThat(Run.of("svd ? --centre --json", samples).number("rank")).isOne();
+        assertThat(run("svd ? --centre --json", samples).number("rank")).isOne();
     }
 
     @Test
@@ -102,20 +116,19 @@ class DenseCommandsTest {
         Path skew = file("skew.csv", "1,2\n3,4\n");
         Path singular = file("singular.csv", "1,2\n2,4\n");
         Path tall = file("tall.csv", "1,2\n3,4\n5,6\n");
-        Run.of("eigen ? --ranks 2", skew).assertRefused(2, "skew.csv is not symmetric or Hermitian");
-        Run.of("eigen ? --overlap ?", singular, skew).assertRefused(2, "skew.csv is not symmetric");
-        Run.of("eigen ? --count 3", singular).assertRefused(2, "3 eigenpairs", "only 2");
-        Run.of("eigen ? --which highest", singular).assertRefused(2, "--which needs --count");
-        Run.of("eigen ? --format table", tall).assertRefused(2, "3 x 2", "square");
-        Run.of("eigen ? -o ?", file("h.mtx", HERMITIAN), folder.resolve("x.csv"))
-                .assertRefused(2, "complex");
-        Run.of("solve ? --ranks 2", singular).assertRefused(1, "singular", "--method qr");
-        Run.of("solve ? --method cholesky", skew).assertRefused(2, "not symmetric");
-        Run.of("solve ? --rhs ?", skew, tall).assertRefused(2, "has 2 rows", "has 3");
-        Run.of("svd ?", tall).assertRefused(2, "--format table or --format edges");
-        Run.of("svd ?", file("nan.mtx", "%%MatrixMarket matrix array real general\n1 1\nNaN\n"))
+        run("eigen ? --ranks 2", skew).assertRefused(2, "skew.csv is not symmetric or Hermitian");
+        run("eigen ? --overlap ?", singular, skew).assertRefused(2, "skew.csv is not symmetric");
+        run("eigen ? --count 3", singular).assertRefused(2, "3 eigenpairs", "only 2");
+        run("eigen ? --which highest", singular).assertRefused(2, "--which needs --count");
+        run("eigen ? --format table", tall).assertRefused(2, "3 x 2", "square");
+        run("eigen ? -o ?", file("h.mtx", HERMITIAN), folder.resolve("x.csv")).assertRefused(2, "complex");
+        run("solve ? --ranks 2", singular).assertRefused(1, "singular", "--method qr");
+        run("solve ? --method cholesky", skew).assertRefused(2, "not symmetric");
+        run("solve ? --rhs ?", skew, tall).assertRefused(2, "has 2 rows", "has 3");
+        run("svd ?", tall).assertRefused(2, "--format table or --format edges");
+        run("svd ?", file("nan.mtx", "%%MatrixMarket matrix array real general\n1 1\nNaN\n"))
                 .assertRefused(2, "nan.mtx");
-        Run.of("svd ? --left ? --right ?", skew, folder.resolve("u.npy"), folder.resolve("u.npy"))
+        run("svd ? --left ? --right ?", skew, folder.resolve("u.npy"), folder.resolve("u.npy"))
                 .assertRefused(2, "would overwrite");
     }
 }
