@@ -46,9 +46,9 @@ record BlockPass(BlockLayout layout, boolean transposed, int realSign, int imagi
     }
 
     /// Reserves and compiles what the pass needs. The caller closes the result.
-    VectorMultiplier prepare(Device device, Blocks blocks, int width, ElementType numbers) {
+    VectorMultiplier prepare(Device device, Blocks blocks, int width, ElementType numbers, boolean anyOrder) {
         LocalAlgebra algebra = LocalAlgebra.on(device);
         Blocks index = transposed ? algebra.byColumns(layout, blocks) : blocks;
-        return algebra.kernels().prepare(new VectorProduct(index, transposed, width, numbers));
+        return algebra.kernels().prepare(new VectorProduct(index, transposed, width, numbers, anyOrder));
     }
 }

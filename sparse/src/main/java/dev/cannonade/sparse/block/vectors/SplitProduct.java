@@ -100,7 +100,7 @@ public final class SplitProduct implements AutoCloseable {
         boolean alone = context.size() == 1;
         return new Stage(
                 pass.realSign(),
-                scope.own(pass.prepare(device, a.blocks(), x.cols(), x.tile().type())),
+                scope.own(pass.prepare(device, a.blocks(), x.cols(), x.tile().type(), /* anyOrder= */ false)),
                 in,
                 out,
                 alone ? usedX : scratch(scope, in.owned(), x.tile()),

@@ -97,7 +97,8 @@ public final class WholeProduct {
         int length = localLength(pass.output());
         int planes = a.layout().type().parts();
         long bytes = (long) Double.BYTES * length;
-        VectorMultiplier multiplier = scope.own(pass.prepare(device, a.blocks(), parts, ElementType.DOUBLE));
+        VectorMultiplier multiplier =
+                scope.own(pass.prepare(device, a.blocks(), parts, ElementType.DOUBLE, /* anyOrder= */ true));
         long x = scope.own(device.upload(MemorySegment.ofArray(used))).address();
         long y = scope.own(device.memory().allocate(planes * bytes)).address();
         for (int plane = 0; plane < planes; plane++) {

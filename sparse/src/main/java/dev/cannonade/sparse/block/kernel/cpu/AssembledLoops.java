@@ -9,14 +9,15 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import org.jspecify.annotations.Nullable;
 
-/// The [BlockLoops] as the machine code of [LoopAssembler]. The JIT does not vectorise loops over native memory,
-/// and a solve of a few seconds would spend much of them in its slower tiers.
+/// The [BlockLoops] as the machine code of [LoopAssembler] and [GemvAssembler]. The JIT does not vectorise loops over
+/// native memory, and a solve of a few seconds would spend much of them in its slower tiers.
 final class AssembledLoops implements BlockLoops {
     /// A loop is short and never calls back, so the thread need not leave the JVM's state for it.
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(
                     FunctionDescriptor.of(
                             JAVA_DOUBLE,
+                            JAVA_LONG,
                             JAVA_LONG,
                             JAVA_LONG,
                             JAVA_LONG,
@@ -34,6 +35,7 @@ final class AssembledLoops implements BlockLoops {
 
     private final ScalarLoops scalar = new ScalarLoops();
     private final @Nullable MemorySegment[] written = new MemorySegment[LoopAssembler.Loop.values().length * VARIANTS];
+    private final @Nullable MemorySegment[] gemvs = new MemorySegment[2 * ENCODINGS * STRIP / LANES];
 
     @Override
     public void scale(Encoding out, long to, double alpha, Encoding in, long x, int length) {
@@ -54,6 +56,35 @@ final class AssembledLoops implements BlockLoops {
     @Override
     public double largest(Encoding in, long x, int length) {
         return sweep(code(LoopAssembler.Loop.LARGEST, in, in, in), 0, x, x, length, 0, 0);
+    }
+
+    @Override
+    public void gemv(
+            boolean transposed, long y, double alpha, Encoding in, long a, int rows, int cols, long x, long later) {
+        for (int first = 0; first < rows; first += STRIP) {
+            int height = Math.min(STRIP, rows - first);
+            call(
+                    gemvCode(transposed, in, (height + LANES - 1) / LANES),
+                    (transposed ? x : y) + (long) Double.BYTES * first,
+                    a + (long) in.bytes * first,
+                    transposed ? y : x,
+                    cols,
+                    LoopAssembler.masks(height),
+                    (long) in.bytes * rows,
+                    later + (long) in.bytes * first,
+                    alpha,
+                    0);
+        }
+    }
+
+    private MemorySegment gemvCode(boolean transposed, Encoding in, int vectors) {
+        int at = 2 * ((vectors - 1) * ENCODINGS + in.index()) + (transposed ? 1 : 0);
+        MemorySegment code = gemvs[at];
+        if (code == null) {
+            code = new GemvAssembler(in, vectors).write(transposed).load();
+            gemvs[at] = code;
+        }
+        return code;
     }
 
     /// The last tile of either direction overlaps the one before.
@@ -80,6 +111,7 @@ final class AssembledLoops implements BlockLoops {
                     Math.ceilDiv(rows, LANES),
                     (long) pitch * out.bytes,
                     -rows & (LANES - 1),
+                    0,
                     alpha,
                     0);
         }
@@ -98,7 +130,7 @@ final class AssembledLoops implements BlockLoops {
     }
 
     private static double sweep(MemorySegment code, long to, long x, long y, int length, double alpha, double beta) {
-        return call(code, to, x, y, Math.ceilDiv(length, LANES), LoopAssembler.masks(length), 0, alpha, beta);
+        return call(code, to, x, y, Math.ceilDiv(length, LANES), LoopAssembler.masks(length), 0, 0, alpha, beta);
     }
 
     private static double call(
@@ -109,10 +141,11 @@ final class AssembledLoops implements BlockLoops {
             long vectors,
             long fifth,
             long sixth,
+            long seventh,
             double alpha,
             double beta) {
         try {
-            return (double) CALL.invokeExact(code, first, second, third, vectors, fifth, sixth, alpha, beta);
+            return (double) CALL.invokeExact(code, first, second, third, vectors, fifth, sixth, seventh, alpha, beta);
         } catch (Throwable t) {
             throw new LinkageError("a generated loop could not be called", t);
         }

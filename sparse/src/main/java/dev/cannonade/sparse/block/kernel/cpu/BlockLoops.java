@@ -5,6 +5,9 @@ package dev.cannonade.sparse.block.kernel.cpu;
 /// No array is empty. They may read 24 bytes past the end of an array, and fill up the last four `SHORT`s that they
 /// write.
 interface BlockLoops {
+    /// The rows that [#gemv] takes at a time.
+    int STRIP = 32;
+
     /// `to = alpha x`.
     void scale(Encoding out, long to, double alpha, Encoding in, long x, int length);
 
@@ -16,6 +19,12 @@ interface BlockLoops {
 
     /// The largest absolute number, or NaN if there is one.
     double largest(Encoding in, long x, int length);
+
+    /// `y += a (alpha x)` or `y += a^T (alpha x)`, for a column-major `a` of this shape and vectors of doubles. It
+    /// stays inside the vectors. A transposed one adds a [#dot] for each [#STRIP] of a column.
+    ///
+    /// @param later a block to bring into the cache meanwhile, which may have any shape
+    void gemv(boolean transposed, long y, double alpha, Encoding in, long a, int rows, int cols, long x, long later);
 
     /// `to = alpha x^T`, for a column-major `x` of this shape. The columns of `to` are `pitch` apart.
     default void transpose(Encoding out, long to, int pitch, double alpha, Encoding in, long x, int rows, int cols) {

@@ -7,6 +7,7 @@ import dev.cannonade.core.memory.Host;
 import dev.cannonade.sparse.block.kernel.VectorMultiplier;
 import dev.cannonade.sparse.block.kernel.VectorProduct;
 import dev.cannonade.sparse.block.storage.Blocks;
+import dev.cannonade.sparse.block.storage.NarrowBlock;
 import java.util.stream.IntStream;
 
 /// Multiplies blocks with vectors in the register tiles of the block product. Threads share out the block rows.
@@ -15,6 +16,9 @@ import java.util.stream.IntStream;
 /// block is read where it lies, and once for all vectors. Only one that is transposed, narrow, or of floats beside
 /// vectors of doubles is first packed into the first-level cache. Each element is summed in the order of the inner
 /// index.
+///
+/// One vector does too little work to hide the packing and its cache misses. So where the order is free,
+/// [BlockLoops#gemv] takes those blocks instead.
 final class CpuVectorMultiplier implements VectorMultiplier {
     private static final int PAIRS = 64;
     private static final long PACKED_BYTES = 16L << 10;
@@ -29,6 +33,7 @@ final class CpuVectorMultiplier implements VectorMultiplier {
     private static final int SMALL_BLOCK = 64;
 
     private static final int LINE_BYTES = 64;
+    private static final long BLOCKS_AHEAD = 2;
 
     private final Workers workers;
     private final Tiling tiling;
@@ -47,6 +52,7 @@ final class CpuVectorMultiplier implements VectorMultiplier {
     /// Scalar code multiplies a small transposed block with one vector in less time than packing it takes.
     private final boolean scalar;
 
+    private final boolean gemv;
     private final boolean packs;
 
     /// Each worker has its pairs, then its packed blocks, then the sums of one block row.
@@ -71,7 +77,9 @@ final class CpuVectorMultiplier implements VectorMultiplier {
         stored = new StoredBlocks(a.shape().type());
         boolean small = StoredBlocks.LOOPS instanceof ScalarLoops || a.elements() < (long) SMALL_BLOCK * a.count();
         scalar = product.transposed() && !single && product.width() == 1 && small && !a.isGraded();
-        packs = !scalar && (product.transposed() || singleBlocks != single || a.isGraded());
+        boolean unfit = !scalar && (product.transposed() || singleBlocks != single || a.isGraded());
+        gemv = unfit && product.anyOrder() && !single && product.width() == 1;
+        packs = unfit && !gemv;
         long tallest = IntStream.of(a.shape().rowSizes()).max().orElse(0);
         packedBytes = packs ? Math.max(PACKED_BYTES, Elements.bytes(single, LEAST_DEPTH * tallest)) : 0;
         workerBytes = Math.ceilDiv(PAIRS * Pair.BYTES + packedBytes + tallest * rowBytes, LINE_BYTES) * LINE_BYTES;
@@ -117,21 +125,23 @@ final class CpuVectorMultiplier implements VectorMultiplier {
         void multiply(int row, int plane, long x, long y) {
             height = a.shape().rowSizes()[row];
             int end = a.end(row);
-            boolean tiled = !scalar && a.start(row) < end;
+            boolean tiled = !scalar && !gemv && a.start(row) < end;
             if (!tiled) {
                 Host.zero(y, height * rowBytes);
             }
             sums = tiled && product.width() > 1 ? packed + packedBytes : y;
             fresh = true;
             for (int block = a.start(row), fetched = block; block < end; block++) {
-                if (block == fetched && product.transposed()) {
+                if (!gemv && block == fetched && product.transposed()) {
                     fetched = fetch(block, end, plane);
                 }
                 int col = Host.getInt(cols, block);
                 int depth = depths[col];
                 long values = values(block, depth, plane);
                 long factors = x + Host.getInt(colOffsets, col) * rowBytes;
-                if (scalar) {
+                if (gemv) {
+                    gemv(block, values, depth, factors, y);
+                } else if (scalar) {
                     TransposedBlocks.multiply(singleBlocks, values, height, depth, factors, y);
                 } else if (packs) {
                     listPacked(Host.getLong(addresses, block), values, depth, factors);
@@ -144,6 +154,22 @@ final class CpuVectorMultiplier implements VectorMultiplier {
                 StoredBlocks.LOOPS.transpose(
                         Encoding.of(single), y, product.width(), 1, Encoding.of(single), sums, height, product.width());
             }
+        }
+
+        private void gemv(int block, long values, int depth, long x, long y) {
+            long own = Host.getLong(addresses, block);
+            long later = Host.getLong(addresses, Math.min(block + BLOCKS_AHEAD, a.count() - 1L));
+            boolean transposed = product.transposed();
+            StoredBlocks.LOOPS.gemv(
+                    transposed,
+                    y,
+                    StoredBlocks.step(own),
+                    stored.encoding(own),
+                    values,
+                    transposed ? depth : height,
+                    transposed ? height : depth,
+                    x,
+                    NarrowBlock.start(later));
         }
 
         private long values(int block, int depth, int plane) {

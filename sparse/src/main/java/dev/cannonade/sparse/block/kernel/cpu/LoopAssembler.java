@@ -113,10 +113,10 @@ final class LoopAssembler {
             step(loop, true);
         }
         if (loop == Loop.DOT) {
-            acrossLanes(Avx.VADDPD, RESULT);
+            acrossLanes(code, Avx.VADDPD, RESULT, VALUE);
         } else if (loop == Loop.LARGEST) {
-            acrossLanes(Avx.VMAXPD, RESULT);
-            acrossLanes(Avx.VORPD, ANY_NAN);
+            acrossLanes(code, Avx.VMAXPD, RESULT, VALUE);
+            acrossLanes(code, Avx.VORPD, ANY_NAN, VALUE);
             compute(Avx.VORPD, RESULT, RESULT, ANY_NAN);
         }
         code.leave();
@@ -152,11 +152,12 @@ final class LoopAssembler {
         }
     }
 
-    private void acrossLanes(Avx operation, int vector) {
-        compute(Avx.VPERM2F128, VALUE, vector, vector, SWAPPED);
-        compute(operation, vector, vector, VALUE);
-        compute(Avx.VSHUFPD, VALUE, vector, vector, SWAPPED);
-        compute(operation, vector, vector, VALUE);
+    /// Combines the four lanes of a vector, into the first.
+    static void acrossLanes(X86 code, Avx operation, int vector, int spare) {
+        code.avx(Avx.VPERM2F128, true, spare, vector, new Register(vector), SWAPPED);
+        code.avx(operation, true, vector, vector, new Register(spare));
+        code.avx(Avx.VSHUFPD, true, spare, vector, new Register(vector), SWAPPED);
+        code.avx(operation, true, vector, vector, new Register(spare));
     }
 
     private void transposeTiles() {
@@ -198,13 +199,17 @@ final class LoopAssembler {
     }
 
     private void load(Encoding in, int vector, int pointer) {
-        Memory from = new Memory(pointer, 0);
+        load(code, in, vector, new Memory(pointer, 0));
+    }
+
+    /// Loads four numbers as doubles.
+    static void load(X86 code, Encoding in, int vector, Memory from) {
         switch (in) {
             case DOUBLE -> code.avx(Avx.VMOVUPS, true, vector, 0, from);
             case FLOAT -> code.avx(Avx.VCVTPS2PD, true, vector, 0, from);
             case SHORT -> {
                 code.avx(Avx.VPMOVSXWD, false, vector, 0, from);
-                compute(Avx.VCVTDQ2PD, vector, 0, vector);
+                code.avx(Avx.VCVTDQ2PD, true, vector, 0, new Register(vector));
             }
         }
     }

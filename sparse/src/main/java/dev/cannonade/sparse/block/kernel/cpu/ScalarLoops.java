@@ -1,5 +1,7 @@
 package dev.cannonade.sparse.block.kernel.cpu;
 
+import dev.cannonade.core.memory.Host;
+
 /// The [BlockLoops] for any processor.
 final class ScalarLoops implements BlockLoops {
     @Override
@@ -41,6 +43,38 @@ final class ScalarLoops implements BlockLoops {
             largest = Math.max(largest, Math.abs(in.get(x, i)));
         }
         return largest;
+    }
+
+    @Override
+    public void gemv(
+            boolean transposed, long y, double alpha, Encoding in, long a, int rows, int cols, long x, long later) {
+        for (long col = 0; col < cols; col++) {
+            long column = a + col * rows * in.bytes;
+            if (transposed) {
+                Host.setDouble(y, col, addDots(Host.getDouble(y, col), in, column, rows, alpha, x));
+            } else {
+                add(Encoding.DOUBLE, y, 1, Encoding.DOUBLE, y, alpha * Host.getDouble(x, col), in, column, rows);
+            }
+        }
+    }
+
+    private static double addDots(double start, Encoding in, long column, int rows, double alpha, long x) {
+        double total = start;
+        for (int first = 0; first < rows; first += STRIP) {
+            double s0 = 0;
+            double s1 = 0;
+            double s2 = 0;
+            double s3 = 0;
+            for (int i = first; i < Math.min(rows, first + STRIP); i++) {
+                double sum = s0 + in.get(column, i) * (alpha * Host.getDouble(x, i));
+                s0 = s1;
+                s1 = s2;
+                s2 = s3;
+                s3 = sum;
+            }
+            total += (s0 + s2) + (s1 + s3);
+        }
+        return total;
     }
 
     @Override

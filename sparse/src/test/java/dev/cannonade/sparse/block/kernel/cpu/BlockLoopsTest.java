@@ -66,6 +66,30 @@ class BlockLoopsTest {
         }
     }
 
+    @Test
+    void gemvGivesThoseBitsTooAndIgnoresWhatLiesBesideItsOperands() {
+        assumeTrue(Simd.machineCodeLanes() > 0, "no machine code here");
+        BlockLoops plain = new ScalarLoops();
+        BlockLoops fast = new AssembledLoops();
+        for (int draw = 0; draw < 600; draw++) {
+            try (Arena arena = Arena.ofConfined()) {
+                Encoding in = any();
+                boolean transposed = random.nextBoolean();
+                int rows = 1 + random.nextInt(75);
+                int cols = 1 + random.nextInt(12);
+                double alpha = random.nextDouble(-2, 2);
+                long a = numbers(arena, in);
+                long x = numbers(arena, Encoding.DOUBLE);
+                in.set(a, (long) rows * cols, Double.NaN);
+                Encoding.DOUBLE.set(x, transposed ? rows : cols, Double.NaN);
+                assertSame(plain, fast, Encoding.DOUBLE, 0, 0, (loops, y) -> {
+                    loops.gemv(transposed, y, alpha, in, a, rows, cols, x, 0);
+                    loops.gemv(transposed, y, 1, in, a, rows, cols, x, a);
+                });
+            }
+        }
+    }
+
     private Encoding any() {
         return List.of(Encoding.values()).get(random.nextInt(3));
     }
