@@ -19,15 +19,19 @@ final class ScalarLoops implements BlockLoops {
         }
     }
 
-    /// The four sums take turns, which hides the latency of an addition.
     @Override
     public double dot(Encoding inX, long x, Encoding inY, long y, int length) {
+        return dot(inX, x, 1, inY, y, length);
+    }
+
+    /// The dot of x and `alpha y`. The four sums take turns, which hides the latency of an addition.
+    private static double dot(Encoding inX, long x, double alpha, Encoding inY, long y, int length) {
         double s0 = 0;
         double s1 = 0;
         double s2 = 0;
         double s3 = 0;
         for (int i = 0; i < length; i++) {
-            double sum = s0 + inX.get(x, i) * inY.get(y, i);
+            double sum = s0 + inX.get(x, i) * (alpha * inY.get(y, i));
             s0 = s1;
             s1 = s2;
             s2 = s3;
@@ -61,18 +65,9 @@ final class ScalarLoops implements BlockLoops {
     private static double addDots(double start, Encoding in, long column, int rows, double alpha, long x) {
         double total = start;
         for (int first = 0; first < rows; first += STRIP) {
-            double s0 = 0;
-            double s1 = 0;
-            double s2 = 0;
-            double s3 = 0;
-            for (int i = first; i < Math.min(rows, first + STRIP); i++) {
-                double sum = s0 + in.get(column, i) * (alpha * Host.getDouble(x, i));
-                s0 = s1;
-                s1 = s2;
-                s2 = s3;
-                s3 = sum;
-            }
-            total += (s0 + s2) + (s1 + s3);
+            long strip = column + (long) in.bytes * first;
+            long factors = x + (long) Double.BYTES * first;
+            total += dot(in, strip, alpha, Encoding.DOUBLE, factors, Math.min(STRIP, rows - first));
         }
         return total;
     }

@@ -27,7 +27,10 @@ final class GradedVectorMultiplier implements VectorMultiplier {
     }
 
     static boolean suits(VectorProduct product) {
-        return product.a().isGraded() && product.a().shape().type() == ElementType.DOUBLE && product.width() == 1;
+        return product.anyOrder()
+                && product.a().isGraded()
+                && product.a().shape().type() == ElementType.DOUBLE
+                && product.width() == 1;
     }
 
     /// Six strips are a whole block of merged atoms.
